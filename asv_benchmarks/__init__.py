@@ -1,0 +1,1 @@
+"""Benchmarks: `cases` declares them once, `suite` gives them to asv, `compare` races the peers."""
