@@ -1,0 +1,100 @@
+"""Polynomials with floating-point coefficients that come close to a function."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from mpmath import mp, mpf
+
+Function = Callable[[mpf], mpf]
+
+_POINTS_PER_COEFFICIENT = 10
+_REWEIGHTINGS = 12
+
+
+def rounded(value: mpf, dtype: np.dtype) -> mpf:
+    with mp.workprec(np.finfo(dtype).nmant + 1):
+        return +mpf(value)
+
+
+def words(value: mpf, dtype: np.dtype, count: int = 2) -> list[mpf]:
+    """Floats that add up to `value`, the largest first."""
+    parts: list[mpf] = []
+    for _ in range(count):
+        parts.append(rounded(value - mp.fsum(parts), dtype))
+    return parts
+
+
+def _chebyshev_nodes(count: int) -> list[mpf]:
+    return [mp.cospi(mpf(2 * k + 1) / (2 * count)) for k in range(count)]
+
+
+def minimax(
+    function: Function,
+    low: mpf,
+    high: mpf,
+    degree: int,
+    dtype: np.dtype,
+    weight: Function = lambda x: mpf(1),
+) -> list[mpf]:
+    """Coefficients, constant term first, that nearly minimise the largest weighted error.
+
+    Lawson's iteration finds the least-squares weights that level the error. Then each coefficient
+    is rounded in turn, and the higher ones are fitted again to make up for it.
+    """
+    nodes = _chebyshev_nodes(_POINTS_PER_COEFFICIENT * 2 * (degree // 2 + 1))
+    radius = max(abs(mpf(low)), abs(mpf(high)))
+    points = [(mpf(low) + high + node * (mpf(high) - low)) / 2 for node in nodes]
+    scales = [weight(x) for x in points]
+    wanted = [scale * function(x) for scale, x in zip(scales, points, strict=True)]
+    basis = [
+        [scale * (x / radius) ** power for scale, x in zip(scales, points, strict=True)]
+        for power in range(degree + 1)
+    ]
+    emphasis = [mpf(1)] * len(points)
+    for _ in range(_REWEIGHTINGS):
+        errors = _residual(wanted, basis, _least_squares(wanted, basis, emphasis))
+        worst = max(map(abs, errors))
+        emphasis = [e * abs(error) / worst for e, error in zip(emphasis, errors, strict=True)]
+    coefficients = []
+    for power in range(degree + 1):
+        best = _least_squares(wanted, basis[power:], emphasis)[0]
+        coefficients.append(rounded(best / radius**power, dtype))
+        wanted = _residual(wanted, [basis[power]], [coefficients[-1] * radius**power])
+    return coefficients
+
+
+def _least_squares(wanted: list[mpf], basis: list[list[mpf]], emphasis: list[mpf]) -> list[mpf]:
+    weighted = [[e * b for e, b in zip(emphasis, column, strict=True)] for column in basis]
+    gram = mp.matrix([[mp.fdot(row, column) for column in basis] for row in weighted])
+    return list(mp.lu_solve(gram, [mp.fdot(row, wanted) for row in weighted]))
+
+
+def _residual(wanted: list[mpf], basis: list[list[mpf]], solution: Sequence[mpf]) -> list[mpf]:
+    rows = zip(*basis, strict=True)
+    return [value - mp.fdot(row, solution) for value, row in zip(wanted, rows, strict=True)]
+
+
+@functools.cache
+def _interpolation(degree: int) -> tuple[list[mpf], list[list[mpf]]]:
+    nodes = _chebyshev_nodes(degree + 1)
+    vandermonde = mp.matrix([[node**power for power in range(degree + 1)] for node in nodes])
+    return nodes, mp.inverse(vandermonde).tolist()
+
+
+def interpolate(function: Function, centre: float, radius: float, degree: int) -> list[mpf]:
+    """Unrounded coefficients in x - centre. On a narrow piece this is as good as minimax."""
+    nodes, inverse = _interpolation(degree)
+    values = [function(centre + node * radius) for node in nodes]
+    return [mp.fdot(row, values) / mpf(radius) ** power for power, row in enumerate(inverse)]
+
+
+def grid_rows(
+    function: Function, centres: Sequence[float], degree: int, dtype: np.dtype
+) -> list[list[mpf]]:
+    """For each centre, a polynomial whose constant term has two words."""
+    radius = (centres[1] - centres[0]) / 2
+    pieces = (interpolate(function, centre, radius, degree) for centre in centres)
+    return [[*words(constant, dtype), *rest] for constant, *rest in pieces]

@@ -1,0 +1,68 @@
+"""The C functions that compiled code calls, of CPython, NumPy and the system, by address."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..simd.native import C_INT, Function, Scalar
+
+_Kept = TypeVar("_Kept")
+
+if sys.platform == "win32":
+    _C_LIBRARY = ctypes.CDLL("ucrtbase")
+    _YIELD, _CLOCK = ctypes.WinDLL("kernel32").SwitchToThread, _C_LIBRARY._timespec64_get
+else:
+    _C_LIBRARY = ctypes.CDLL(None)
+    _YIELD, _CLOCK = _C_LIBRARY.sched_yield, _C_LIBRARY.timespec_get
+_TIME_UTC = 1
+
+
+def _address(function: Any) -> int:
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+def python(name: str) -> int:
+    return _address(ctypes.pythonapi[name])
+
+
+def c_library(name: str) -> int:
+    return _address(_C_LIBRARY[name])
+
+
+def ufunc_api(slot: int) -> int:
+    """An entry of the table in numpy/__ufunc_api.h, whose order is part of NumPy's ABI."""
+    signature = ctypes.PYFUNCTYPE(
+        ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
+    )
+    capsule = np._core._multiarray_umath._UFUNC_API  # type: ignore[attr-defined]
+    return signature(python("PyCapsule_GetPointer"))(capsule, None)[slot]
+
+
+def keep_forever(value: _Kept) -> _Kept:
+    """For what native code points to, and may use until the very end of the process."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
+    return value
+
+
+@contextmanager
+def holding_gil(code: Function) -> Iterator[None]:
+    state = code.call(python("PyGILState_Ensure"), returns=C_INT)
+    yield
+    code.call(python("PyGILState_Release"), code.builder.trunc(state.value, C_INT))
+
+
+def yield_cpu(code: Function) -> None:
+    code.call(_address(_YIELD), returns=C_INT)
+
+
+def nanoseconds(code: Function) -> Scalar:
+    """The wall clock, which may jump."""
+    time = code.stack(16)
+    code.call(_address(_CLOCK), time, C_INT(_TIME_UTC), returns=C_INT)
+    return time.load() * 1_000_000_000 + time.word(1).load(C_INT)

@@ -1,0 +1,51 @@
+"""SIMD values and their lowering. What is named here records operations and needs no compiler."""
+
+from .double_word import DoubleWord, exact_product, ordered_sum
+from .primitives import (
+    clamp,
+    floor,
+    fma,
+    greater,
+    is_nan,
+    lesser,
+    mantissa_bits,
+    nearest_multiple,
+    polynomial,
+    rounding_shift,
+    select,
+    shortcut,
+    sqrt,
+    times_sign,
+)
+from .table import Table
+from .value import FLOAT16, FLOAT32, FLOAT64, INT32, INT64, Operand, Vector, argument, constant
+
+__all__ = [
+    "FLOAT16",
+    "FLOAT32",
+    "FLOAT64",
+    "INT32",
+    "INT64",
+    "DoubleWord",
+    "Operand",
+    "Table",
+    "Vector",
+    "argument",
+    "clamp",
+    "constant",
+    "exact_product",
+    "floor",
+    "fma",
+    "greater",
+    "is_nan",
+    "lesser",
+    "mantissa_bits",
+    "nearest_multiple",
+    "ordered_sum",
+    "polynomial",
+    "rounding_shift",
+    "select",
+    "shortcut",
+    "sqrt",
+    "times_sign",
+]

@@ -1,0 +1,98 @@
+"""A trace as a loop over contiguous arrays."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+import numpy as np
+
+from .jit import Compiled, host_target
+from .lanes import Lanes
+from .lowering import Lowering
+from .native import FLAG, POINTER, WORD, Function, Module, Scalar
+from .targets import Target
+from .trace import Trace
+
+
+def lane_count(trace: Trace, target: Target) -> int:
+    """As many lanes as one register holds of the widest value."""
+    widest = max((node.dtype for node in trace.operations()), key=lambda dtype: dtype.itemsize)
+    # Only a 16-bit table lookup has nothing wider, and lanes would just be packed and unpacked.
+    return 1 if widest.itemsize == 2 else target.lanes(widest)
+
+
+def emit_loop(module: Module, trace: Trace) -> Function:
+    """loop(*inputs, output, count, stream), for a count that is a multiple of `lane_count`.
+
+    `stream` asks for stores that pass the caches by, and needs an output aligned to 64 bytes.
+    """
+    operands = len(trace.arguments) + 1
+    with module.function("loop", [*[POINTER] * operands, WORD, FLAG]) as code:
+        *arrays, count, stream = code.parameters
+        lanes = Lanes(code, lane_count(trace, module.target))
+        copies = int(os.environ.get("K", 8 if lanes.count == 1 else module.target.registers // 4))
+        interleaved = count - count % (copies * lanes.count)
+        with code.range(0, interleaved, copies * lanes.count) as start:
+            _emit_block(lanes, copies, trace, arrays, start, stream if lanes.count > 1 else None)
+        with code.range(interleaved, count, lanes.count) as start:
+            _emit_block(lanes, 1, trace, arrays, start, None)
+    return code
+
+
+def _emit_block(
+    lanes: Lanes,
+    copies: int,
+    trace: Trace,
+    arrays: list[Scalar],
+    start: Scalar,
+    stream: Scalar | None,
+) -> None:
+    def addresses(array: Scalar, dtype: np.dtype) -> list[Scalar]:
+        first = array + start * dtype.itemsize
+        return [first + copy * lanes.count * dtype.itemsize for copy in range(copies)]
+
+    values = {
+        node: [lanes.load(address, node.dtype) for address in addresses(array, node.dtype)]
+        for node, array in zip(trace.arguments, arrays, strict=False)
+    }
+    (results,) = Lowering(lanes, copies).evaluate([trace.result], values)
+    stores = list(zip(addresses(arrays[-1], trace.result.dtype), results, strict=True))
+
+    def store_plainly() -> None:
+        for address, vector in stores:
+            lanes.store(address, vector)
+
+    if stream is None:
+        return store_plainly()
+    with lanes.code.either(stream, likely=False) as (past_caches, plainly):
+        with past_caches:
+            for address, vector in stores:
+                lanes.stream(address, vector, trace.result.dtype)
+        with plainly:
+            store_plainly()
+
+
+class Evaluator:
+    """Runs a trace on one-dimensional arrays, on this thread and in its floating-point mode."""
+
+    def __init__(self, trace: Trace, target: Target | None = None) -> None:
+        module = Module("evaluator", target or host_target())
+        loop = emit_loop(module, trace)
+        self.trace = trace
+        self.lanes = lane_count(trace, module.target)
+        self.compiled = Compiled(module)
+        pointers = [ctypes.c_void_p] * (len(trace.arguments) + 1)
+        signature = ctypes.CFUNCTYPE(None, *pointers, ctypes.c_int64, ctypes.c_bool)
+        self._loop = signature(self.compiled.address(loop))
+
+    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
+        size = len(inputs[0])
+        padded = size + -size % self.lanes
+        arrays = [
+            np.zeros(padded, node.dtype) for node in (*self.trace.arguments, self.trace.result)
+        ]
+        for array, given in zip(arrays, inputs, strict=False):
+            array[:size] = given
+        self._loop(*(array.ctypes.data for array in arrays), padded, False)
+        return arrays[-1][:size]
