@@ -22,7 +22,7 @@ from ..elementwise import (
 from ..peers.job import Job
 
 # Sizes and layouts test the loop that all functions share, so a few of them stand for the rest.
-LOOP_FUNCTIONS = [name for name in ("exp", "tanh", "gelu", "pow") if name in KERNELS]
+LOOP_FUNCTIONS: list[str] = [name for name in ("exp", "tanh", "gelu", "pow") if name in KERNELS]
 SIZES = {"sizes": (1, 7, 100, 1_000, 10**5, 10**6), "sizes-huge": (10**8,)}
 OUTPUTS = ("out=", "allocating", "in place")
 
