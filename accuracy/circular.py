@@ -7,6 +7,7 @@ an integer of 24 bits times a power of two, so one constant for each binade redu
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 import numba
 import numpy as np
@@ -59,6 +60,6 @@ def circular(x: np.ndarray, quarter_turns: int, tangent: bool) -> np.ndarray:
     out = np.empty_like(x)
     binades = (x.astype(np.float32).view(np.uint32) >> 23).astype(np.uint8)
     starts = [0, *(np.flatnonzero(binades[1:] != binades[:-1]) + 1), x.size]
-    for start, stop in zip(starts, starts[1:], strict=False):
+    for start, stop in pairwise(starts):
         _one_binade(x[start:stop], _WORDS[binades[start]], quarter_turns, tangent, out[start:stop])
     return out

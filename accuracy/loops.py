@@ -27,36 +27,64 @@ def taylor_series(x: np.ndarray, terms: tuple[float, ...], out: np.ndarray) -> N
 
 
 @numba.njit(nogil=True)
+def reflect(values: np.ndarray, negate: bool) -> np.ndarray:
+    """The values reversed, and perhaps negated. NumPy does not vectorize a negative stride."""
+    out = np.empty_like(values)
+    last = np.uint64(values.size - 1)
+    for i in range(values.size):
+        value = values[last - np.uint64(i)]
+        out[i] = -value if negate else value
+    return out
+
+
+@numba.njit(inline="always")
+def _bits(value: float) -> np.int64:
+    return np.float64(value).view(np.int64)
+
+
+@numba.njit(inline="always")
+def _per_ulp(want: float) -> np.float64:
+    """1 / ULP, a power of two: the exponent field is negated about its bias."""
+    size = abs(want) if abs(want) > 2.0**-126 else 2.0**-126
+    size = size if size < 2.0**127 else 2.0**127
+    return np.int64((2046 << 52) - (_bits(size) & (0x7FF << 52)) + (23 << 52)).view(np.float64)
+
+
+@numba.njit(nogil=True)
 def float32_errors(
     outputs: np.ndarray, screened: np.ndarray, errors: np.ndarray
-) -> tuple[int, int, float]:
+) -> tuple[int, bool, float]:
     """`Exact.errors` for float32 against float64, into `errors`.
 
-    Returns how many results are correctly rounded, how many are a wrong zero, and the largest
-    absolute error. It has no branches, and takes its maximum on bits, so that LLVM vectorizes it.
+    Returns how many results are correctly rounded, whether any may be a wrong zero, and the
+    largest absolute error. There are no branches, and maxima are taken on bits, so that LLVM
+    vectorizes both loops. The second is needed only where infinities, NaNs or true zeros are.
     """
-    rounded = wrong_zeros = largest_bits = 0
+    rounded = largest = signs = unusual = 0
     for i in range(outputs.size):
         got, want = np.float64(outputs[i]), screened[i]
-        got_bits, want_bits = np.float64(got).view(np.int64), np.float64(want).view(np.int64)
-        size = abs(want)
-        size = size if size > 2.0**-126 else 2.0**-126
-        size = size if size < 2.0**127 else 2.0**127
-        binade_bits = np.float64(size).view(np.int64) & (0x7FF << 52)
-        per_ulp = np.int64((2046 << 52) - binade_bits + (23 << 52)).view(np.float64)
+        distance = abs(got - want)
+        errors[i] = distance * _per_ulp(want)
+        rounded += np.float64(np.float32(want)) == got
+        largest = max(largest, _bits(distance))
+        signs |= _bits(got) ^ _bits(want)
+        unusual += (want == 0) | (abs(want) >= _OVERFLOW)
+    if unusual == 0 and largest < _bits(math.inf):
+        return rounded, signs < 0, np.int64(largest).view(np.float64)
 
-        infinite, overflows = abs(got) == math.inf, abs(want) >= _OVERFLOW
-        same_sign = (got_bits ^ want_bits) >= 0
-        both_nan = (got != got) & (want != want)
+    largest = doubtful = 0
+    for i in range(outputs.size):
+        got, want = np.float64(outputs[i]), screened[i]
+        infinite, both_nan = abs(got) == math.inf, (got != got) & (want != want)
+        overflowed = infinite & (got * want > 0) & (abs(want) >= _OVERFLOW)
         distance = abs((math.copysign(_OVERFLOW, got) if infinite else got) - want)
-        error = distance * per_ulp if distance == distance else math.inf
-        errors[i] = 0.0 if both_nan | (infinite & overflows & same_sign) else error
-
-        rounded += (np.float64(np.float32(want)) == got) | both_nan
-        wrong_zeros += ((got == 0) & ~same_sign) | ((want == 0) & (got != 0))
-        absolute = distance if (abs(got) < _OVERFLOW) & (abs(want) < _OVERFLOW) else 0.0
-        largest_bits = max(largest_bits, np.float64(absolute).view(np.int64))
-    return rounded, wrong_zeros, np.int64(largest_bits).view(np.float64)
+        error = distance * _per_ulp(want) if distance == distance else math.inf
+        errors[i] = 0.0 if both_nan | overflowed else error
+        rounded += both_nan
+        doubtful += (got == 0) | (want == 0)
+        in_range = (abs(got) < _OVERFLOW) & (abs(want) < _OVERFLOW)
+        largest = max(largest, _bits(distance if in_range else 0.0))
+    return rounded, doubtful > 0, np.int64(largest).view(np.float64)
 
 
 @numba.njit(nogil=True, fastmath={"reassoc"})

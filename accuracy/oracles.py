@@ -8,6 +8,7 @@ A clipped value is within 2**-140 of the truth relatively, or both are out of ev
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from math import inf, nan
 from typing import Any
 
@@ -38,8 +39,18 @@ def _tanh(x: Any) -> Any:
     return mp.tanh(_clip(x, -_NEGLIGIBLE / 2, _NEGLIGIBLE / 2))
 
 
+@lru_cache(maxsize=8)
+def _remembered(function: Any, x: Any, precision: int) -> Any:
+    """erf and erfc are slowest where they are clipped, and are asked for there again and again."""
+    return function(x)
+
+
+def _erf(x: Any) -> Any:
+    return _remembered(mp.erf, _clip(x, -10, 10), mp.prec)
+
+
 def _erfc(x: Any) -> Any:
-    return mp.erfc(_clip(x, -10, 45))
+    return _remembered(mp.erfc, _clip(x, -10, 45), mp.prec)
 
 
 def _sigmoid(x: Any) -> Any:
@@ -74,6 +85,7 @@ def _pow_special(x: float, y: float) -> float | None:
     return nan if x < 0 and not y.is_integer() else None
 
 
+@lru_cache
 def _right_angles() -> list[float]:
     """Floats beside multiples of pi/2, where argument reduction cancels most."""
     with mp.workprec(1400):
@@ -109,13 +121,7 @@ ORACLES: dict[str, Oracle] = {
     "cos": _smooth(mp.cos, screens.cos, (nan, nan), hard_inputs=_right_angles),
     "tan": _smooth(mp.tan, screens.tan, (nan, nan), hard_inputs=_right_angles),
     "tanh": _smooth(_tanh, np.tanh, (-1.0, 1.0), flat_below=-16, flat_above=16),
-    "erf": _smooth(
-        lambda x: mp.erf(_clip(x, -10, 10)),
-        screens.erf,
-        (-1.0, 1.0),
-        flat_below=-5.5,
-        flat_above=5.5,
-    ),
+    "erf": _smooth(_erf, screens.erf, (-1.0, 1.0), flat_below=-5.5, flat_above=5.5),
     "erfc": _smooth(_erfc, screens.erfc, (2.0, 0.0), flat_below=-5.5, flat_above=11),
     "sigmoid": _smooth(_sigmoid, screens.sigmoid, (0.0, 1.0), flat_below=-128, flat_above=30),
     "silu": _smooth(

@@ -7,6 +7,7 @@ import numpy as np
 from .contract import Contract
 from .exact import Exact
 from .formats import Format, widen
+from .loops import reflect
 
 SPECIAL_VALUES = "special values"
 RANGE = "range"
@@ -66,13 +67,13 @@ def broken_shape(
 ) -> dict[str, int]:
     """Where each property that needs no oracle first breaks, given outputs at ascending inputs.
 
-    `mirrored` holds the outputs at the negated inputs.
+    `mirrored` holds the outputs at the negated inputs, also ascending, so in reverse order.
     """
     marks = {}
     if contract.bounds is not None:
         marks[RANGE] = (outputs < contract.bounds[0]) | (outputs > contract.bounds[1])
     if mirrored is not None and (contract.odd or contract.even):
-        marks[SYMMETRY] = differ(outputs, -mirrored if contract.odd else mirrored)
+        marks[SYMMETRY] = differ(outputs, reflect(mirrored, contract.odd))
     if contract.increasing:
         marks[MONOTONICITY] = outputs[1:] < outputs[:-1]
     # A decrease is charged to the later of its two inputs.

@@ -69,12 +69,14 @@ def sweep(trial: Trial) -> None:
             size, mirrored = stop - start, None
             if has_negative:
                 x = (_STEPS_DOWN[-size:] + np.uint32(start | FLOAT32.sign_bit)).view(np.float32)
-                mirrored = _judge_run(trial, screen, x, None, notes, scratch)[::-1]
+                mirrored = _judge_run(trial, screen, x, None, notes, scratch)
             if has_positive:
                 x = (_STEPS[:size] + np.uint32(start)).view(np.float32)
                 _judge_run(trial, screen, x, mirrored, notes, scratch)
         return notes
 
+    # Having freed a block this large, glibc stops mapping fresh pages for every temporary.
+    np.empty(64 * _RUN, np.uint16)
     notes = _Notes()
     for part in in_threads(judge_runs, range(0, len(runs), _RUNS_PER_TASK), trial.label):
         notes.add(part)
@@ -103,7 +105,7 @@ def _judge_run(
     outputs = np.ascontiguousarray(trial.call(x))
     screened, errors = scratch[0, : x.size], scratch[1, : x.size]
     screen.fill(x, screened)
-    rounded, wrong_zeros, largest_absolute = float32_errors(outputs, screened, errors)
+    rounded, doubtful_zeros, largest_absolute = float32_errors(outputs, screened, errors)
 
     def record(at: int | np.intp) -> Record:
         return x.item(at), outputs.item(at), screened.item(at), errors.item(at)
@@ -112,8 +114,8 @@ def _judge_run(
     notes.worst.append(record(errors.argmax()))
     notes.spot_checks.append(record(x.view(np.uint32).item(0) // _RUN * 40503 % x.size))
     notes.ends.append((record(0), record(-1)))
-    if wrong_zeros:
-        notes.wrong_zeros.append(record(properties.wrong_zeros(outputs, screened).argmax()))
+    if doubtful_zeros and (wrong := properties.wrong_zeros(outputs, screened)).any():
+        notes.wrong_zeros.append(record(wrong.argmax()))
     for name, at in properties.broken_shape(trial.contract, outputs, mirrored).items():
         notes.broken.setdefault(name, record(at))
     return outputs

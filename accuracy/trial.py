@@ -112,6 +112,7 @@ class Trial:
             x = inputs[0]
             mirrored = widen(self.call(-x, *inputs[1:]))
             mirrored = np.where(self.contains(-x), mirrored, -got if self.contract.odd else got)
+            mirrored = mirrored[::-1].copy()
         for name, at in properties.broken_shape(self.contract, got, mirrored).items():
             self.note_broken(name, tuple(array[at] for array in inputs), outputs[at])
         return errors

@@ -37,3 +37,9 @@ def ulp_errors(function: OracleLike, *inputs: ArrayLike, actual: ArrayLike) -> A
     """The error of the results `actual` at the inputs, in ULPs of their type, by mpmath."""
     actual = np.asarray(actual)
     return oracle_for(function).evaluate(*inputs).errors(actual, format_of(actual.dtype))[()]
+
+
+def true_parts(name: str, points: np.ndarray) -> np.ndarray:
+    """Rows for `Exact.of_parts`, given a row of each argument: a worker process's whole job."""
+    truth = oracle_for(name).evaluate(*points)
+    return np.column_stack([truth.head, truth.tail, truth.exponent])
