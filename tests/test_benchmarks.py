@@ -99,6 +99,14 @@ def test_peers_take_views_and_allocate(peer, view):
     assert {Judge(job)(contestant).agrees for contestant in rivals(job, Field([peer]))} == {True}
 
 
+@pytest.mark.parametrize("name", ["gelu", "silu", "mish"])
+def test_peers_that_read_their_input_twice_work_in_place(peer, name):
+    (x,) = small_job(name).inputs
+    job = Job(name, (x,), x)
+    judge = Judge(job, restore=partial(np.copyto, x, x.copy()))
+    assert [c.label for c in rivals(job, Field([peer])) if not judge(c).agrees] == []
+
+
 def test_judge_rejects_a_near_relative():
     job = small_job("gelu")
     (gelu_tanh,) = rivals(Job("gelu_tanh", job.inputs, job.out), NUMPY)

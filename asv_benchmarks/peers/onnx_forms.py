@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ..case import Contestant
+from ..data import aligned_empty
 from .job import CAST, Job
 
 ONE = "unit = Constant<value_float=1.0>()  one = CastLike(unit, x)"
@@ -94,6 +96,9 @@ def contestants(job: Job, threads: int) -> Iterator[Contestant]:
 
     if (job.function, job.dtype.name) == ("gelu_tanh", "float64"):
         return  # these expand to formulas with float32 constants, and lose half the digits
+    if job.in_place:
+        # Some kernels, Gelu among them, read the input again after writing the output.
+        job = replace(job, out=aligned_empty(job.shape, job.dtype))
     for form, body in FORMS.get(job.function, {}).items():
         # Many operators have no float64 kernel.
         with suppress(errors.NotImplemented):
