@@ -30,7 +30,7 @@ from .declaration import kernel
 from .exp import HEADROOM, exponential
 
 LOG_CDF = Grid("gelu_log_cdf", -14.5, 5.5, step=1 / 128)
-CDF = Grid("gelu_cdf", -7.875, 7.875, step=1 / 64)
+CDF = Grid("gelu_cdf", -6.75, 6.75, step=1 / 32)
 _DENSITY_UNDERFLOWS = 38.75
 
 

@@ -8,12 +8,12 @@ from .value import Vector
 
 
 class Table:
-    """Rows of numbers, padded with zeros to a power of two each way."""
+    """Rows of numbers, and rows of zeros to make their count a power of two."""
 
     def __init__(self, rows: np.ndarray) -> None:
         self.columns = rows.shape[1]
-        padding = [(0, (1 << (size - 1).bit_length()) - size) for size in rows.shape]
-        self.values = np.pad(rows, padding)
+        spare = (1 << (len(rows) - 1).bit_length()) - len(rows)
+        self.values = np.pad(rows, [(0, spare), (0, 0)])
 
     def __len__(self) -> int:
         return len(self.values)

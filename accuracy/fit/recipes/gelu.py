@@ -32,7 +32,7 @@ def gelu_growth(dtype: np.dtype) -> list[mpf]:
 
 @recipe(FLOAT64)
 def gelu_cdf(dtype: np.dtype) -> list[list[mpf]]:
-    return grid_rows(mp.ncdf, CDF.centres(), 6, dtype)
+    return grid_rows(mp.ncdf, CDF.centres(), 8, dtype)
 
 
 @recipe(FLOAT64)
@@ -48,4 +48,4 @@ def gelu_tail(dtype: np.dtype) -> list[mpf]:
         x = 1 / mp.sqrt(v)
         return (x * mp.ncdf(-x) / mp.npdf(x) - 1) / v
 
-    return minimax(correction, mpf(1) / 39**2, 1 / mpf(CDF.high) ** 2, 10, dtype, lambda v: v)
+    return minimax(correction, mpf(1) / 39**2, 1 / mpf(CDF.high) ** 2, 11, dtype, lambda v: v)

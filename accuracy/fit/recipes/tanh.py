@@ -23,14 +23,9 @@ def tanh_denominator(dtype: np.dtype) -> list[mpf]:
 
 @recipe(FLOAT32)
 def tanh_exp_slope(dtype: np.dtype) -> list[mpf]:
-    """p, in e^2r = 1 + r·p(r). An error counts most where x is least, just above 1."""
-
-    def sensitivity(r: mpf) -> mpf:
-        x = r + 3 * mp.ln2 / 2
-        return r * mp.exp(-2 * r) * mp.sech(x if x > 1 else x + mp.ln2 / 2) ** 2
-
+    """p, in e^2r = 1 + r·p(r)."""
     reach = mp.ln2 / 4 * 1.001
-    return minimax(lambda r: mp.expm1(2 * r) / r, -reach, reach, 4, dtype, sensitivity)
+    return minimax(lambda r: mp.expm1(2 * r) / r, -reach, reach, 5, dtype, weight=abs)
 
 
 @recipe(FLOAT64)

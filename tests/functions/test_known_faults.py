@@ -1,0 +1,54 @@
+"""Kinds of fault that other libraries have shipped."""
+
+import numpy as np
+import pytest
+
+import vecmath
+from tests.support import FLOATS, assert_same_bits
+from vecmath_accuracy import ulp_errors
+
+inf = np.inf
+
+FINITE = {
+    "overflow inside a formula": [("tanh", 46), ("sigmoid", 89), ("gelu", 3e38), ("erf", 3e38)],
+    "out of range": [("tanh", -8.51089), ("sigmoid", -18)],
+    "a lost tail": [("gelu", -5.5), ("gelu", -10), ("gelu", -14), ("sigmoid", -89)],
+    "subnormals flushed": [("exp", -100), ("tanh", 1e-44), ("erf", -1e-40), ("gelu", 1e-40)],
+}
+LIMITS = {
+    "exp": (0.0, 1.0, 1.0, inf),
+    "tanh": (-1.0, -0.0, 0.0, 1.0),
+    "erf": (-1.0, -0.0, 0.0, 1.0),
+    "sigmoid": (0.0, 0.5, 0.5, 1.0),
+    "gelu": (-0.0, -0.0, 0.0, inf),
+}
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("name", "x"), [case for kind in FINITE.values() for case in kind])
+def test_hard_inputs(name, x, dtype):
+    nearby = (x * np.linspace(0.9, 1.1, 41)).astype(dtype)
+    assert ulp_errors(name, nearby, actual=getattr(vecmath, name)(nearby)).max() < 1
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("name", LIMITS)
+def test_infinities_and_zeros(name, dtype):
+    x = np.array([-inf, -0.0, 0.0, inf], dtype)
+    assert_same_bits(getattr(vecmath, name)(x), np.array(LIMITS[name], dtype))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_no_clamp_eats_nan(function, dtype):
+    infinity = np.array([inf, -inf], dtype).view(f"u{np.dtype(dtype).itemsize}")
+    nans = np.concatenate([infinity | 1, infinity | 0x155, infinity | infinity[0] >> 1]).view(dtype)
+    assert np.isnan(function(*[nans] * function.nin)).all()
+
+
+def test_exp_does_not_overflow_early():
+    assert vecmath.exp(709.782712) == pytest.approx(1.7976915288326598e308, rel=2e-16)
+    assert np.isfinite(vecmath.exp(np.float32(88.72283)))
+
+
+def test_exp_keeps_subnormals():
+    assert vecmath.exp(np.float32(-100)).view(np.uint32) == 0x1B
