@@ -71,6 +71,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         problem = f"{error.name} is missing: pip install 'vecmath-kernels[accuracy]'"
     except (ValueError, OSError) as error:
         problem = str(error)
+    except RuntimeError as error:  # a screen or a kernel that could not be judged
+        print(f"vecmath-accuracy: {error}", file=sys.stderr)
+        return SOMETHING_FAILED
     except KeyboardInterrupt:
         print("vecmath-accuracy: interrupted", file=sys.stderr)
         return INTERRUPTED

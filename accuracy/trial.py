@@ -23,6 +23,7 @@ WORST_CONFIRMED = 256
 _SPOT_CHECKS = 256
 _DOUBTS_CONFIRMED = 2048  # of each kind
 _NOISE = 2.0**-45  # ULPs: all that holding a true value to 106 bits can add to an error
+_SUBNORMAL = 5e-324
 _PROFILE_STEPS = 128  # to each binade's significands in [0.5, 1), so 64 points a binade
 
 
@@ -79,6 +80,11 @@ class Trial:
     def call(self, *inputs: np.ndarray) -> np.ndarray:
         """The implementation's results. Another type is noted, and judged after rounding."""
         outputs = self.implementation(*inputs)
+        if _SUBNORMAL * 2 == 0:
+            raise ValueError(
+                "some library has set flush-to-zero in this process, which would hide "
+                "subnormals from the measure itself; turn it off to run an audit"
+            )
         if outputs.dtype != self.fmt.dtype:
             self._returned_dtype = outputs.dtype.name
             return self.fmt.cast(outputs)
