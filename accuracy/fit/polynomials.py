@@ -91,6 +91,71 @@ def interpolate(function: Function, centre: float, radius: float, degree: int) -
     return [mp.fdot(row, values) / mpf(radius) ** power for power, row in enumerate(inverse)]
 
 
+def round_point(
+    function: Function, near: float, unit: mpf, dtype: np.dtype, slope_matters: bool
+) -> tuple[mpf, mpf]:
+    """A float just below `near` at which a function is a multiple of `unit`, and that multiple.
+
+    The miss is under a fiftieth of the type's relative precision, so a table needs no low word.
+    With `slope_matters`, the slope there is nearly a float too.
+    """
+    precision = mpf(float(np.finfo(dtype).epsneg))
+    value = mp.nint(function(mpf(near)) / unit) * unit
+    point, step = mpf(near), mp.sign(mp.diff(function, near)) * unit
+
+    def miss(x: mpf) -> mpf:
+        return function(x) - value
+
+    while True:
+        value -= step
+        point = rounded(mp.findroot(miss, (point, point * 0.999)), dtype)
+        if abs(function(point) - value) > precision * min(abs(value), 1) / 50:
+            continue
+        slope = mp.diff(function, point)
+        if not slope_matters or abs(rounded(slope, dtype) / slope - 1) < precision / 10:
+            return point, value
+
+
+def piece_row(
+    function: Function,
+    centre: mpf,
+    value: mpf,
+    interval: tuple[float, float],
+    terms: int,
+    dtype: np.dtype,
+) -> list[mpf]:
+    """centre, value and p, in f(centre + r) = value + r·p(r), for the least absolute error."""
+    exact, (low, high) = function(centre), interval
+    slope = minimax(
+        lambda r: (function(centre + r) - exact) / r,
+        low - centre,
+        high - centre,
+        terms - 1,
+        dtype,
+        abs,
+    )
+    return [centre, value, *slope]
+
+
+def odd_function_rows(
+    function: Function, intervals: Sequence[tuple[float, float]], terms: int, dtype: np.dtype
+) -> list[list[mpf]]:
+    """The table for `Pieces.odd_function`."""
+    rows = []
+    for low, high in intervals:
+        if low == 0 or function(mpf(low) * 0.85) > low * 0.94:
+            excess = minimax(lambda x: function(x) / x - 1, low, high, terms - 1, dtype)
+            rows.append([0, 2**100, *excess])
+            continue
+        near = (low + high) / 2
+        while function(mpf(near)) > low:
+            near *= 0.99
+        unit = mpf(float(np.spacing(dtype.type(function(mpf(near))))))
+        centre, value = round_point(function, near, unit, dtype, slope_matters=near < 1)
+        rows.append(piece_row(function, centre, value, (low, high), terms, dtype))
+    return rows
+
+
 def grid_rows(
     function: Function, centres: Sequence[float], degree: int, dtype: np.dtype
 ) -> list[list[mpf]]:

@@ -58,7 +58,8 @@ class Kernel:
         arguments = ", ".join(["x"] * self.arity)
         return (
             f"{inspect.getdoc(self.definition)}\n\n"
-            f"The error is below {self.max_ulp:g} ULP, with the same bits on every CPU.{rounding}\n\n"
+            f"The error is below {self.max_ulp:g} ULP, with the same bits on every CPU."
+            f"{rounding}\n\n"
             ">>> x = np.array([0.5, 2.0], np.float32)\n"
             f">>> y = vecmath.{self.name}({arguments})"
         )

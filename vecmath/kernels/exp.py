@@ -1,7 +1,7 @@
 """The exponential, and the parts of it that other kernels build on.
 
 x = (n + j/N)·ln 2 + r, so e^x = 2^n · 2^(j/N) · e^r. A table gives 2^(j/N) and its rounding error,
-and a quartic gives e^r - 1. N is 4 for float32, a table that fits in a register, and 256 for float64.
+and a polynomial gives e^r - 1. N is 16, so that the table fits in registers.
 """
 
 from __future__ import annotations
@@ -35,10 +35,11 @@ SATURATION = {FLOAT32: 105.0, FLOAT64: 746.0}
 """From this |x| on, e^x rounds to zero or to infinity."""
 
 HEADROOM = 2.0**64
+STEPS_PER_DOUBLING = 16
 
 
 class Exponential(NamedTuple):
-    """e^x = scale·(1 + excess), to a few hundredths of an ULP. |excess| < 0.1."""
+    """e^x = scale·(1 + excess), to a few hundredths of an ULP. |excess| < 0.05."""
 
     scale_bits: Vector
     excess: Vector
@@ -59,26 +60,60 @@ class Exponential(NamedTuple):
 
 
 @functools.cache
-def _powers(dtype: np.dtype) -> Table:
-    """The fitted rows, less the j that arrives in the significand when n is added to the exponent."""
-    rows = fitted("exp_powers", dtype).copy()
+def _powers(dtype: np.dtype, count: int) -> Table:
+    """The fitted rows, less the j that lands in the significand when n joins the exponent."""
+    rows = fitted("exp_powers", dtype)[:: STEPS_PER_DOUBLING // count].copy()
     bits = rows.view(f"i{dtype.itemsize}")
     bits[:, 0] -= np.arange(len(rows)) * ((1 << np.finfo(dtype).nmant) // len(rows))
     return Table(rows)
 
 
-def exponential(x: Vector, x_low: Vector | None = None) -> Exponential:
-    """The parts of e^(x + x_low), for |x| up to a few thousand."""
-    powers = _powers(x.dtype)
-    step_high, step_low = fitted("ln2", x.dtype) / len(powers)
-    shifted = fma(x, len(powers) / math.log(2), rounding_shift(x))
-    steps = shifted - rounding_shift(x)
-    r = fma(steps, -step_high, x)  # exact
-    r = fma(steps, -step_low, r) if x_low is None else r + fma(steps, -step_low, x_low)
-    power, power_error = powers.row(shifted.bits)
-    exponent = shifted.bits << mantissa_bits(x) - (len(powers).bit_length() - 1)
-    curve = fma(r * r, polynomial(r, fitted("exp_curve", x.dtype)), power_error)
-    return Exponential(power.bits + exponent, r + curve)
+class Steps(NamedTuple):
+    """The whole number of steps, of ln 2/(N·rate) each, that is nearest to some x."""
+
+    number: Vector
+    bits: Vector
+    """The number, in the low bits."""
+    rate: float
+    per_doubling: int
+
+    @classmethod
+    def nearest(cls, x: Vector, rate: float = 1, doublings: int = 0, wide: bool = False) -> Steps:
+        """For 2^doublings·e^(rate·x), where |rate| is a power of two.
+
+        `wide` halves N. That costs one more FMA, and on AVX2 saves four operations in float32.
+        """
+        per_doubling = STEPS_PER_DOUBLING // (2 if wide else 1)
+        shift = rounding_shift(x) + doublings * per_doubling
+        shifted = fma(x, rate * per_doubling / math.log(2), shift)
+        return cls(shifted - shift, shifted.bits, rate, per_doubling)
+
+    @property
+    def size(self) -> np.ndarray:
+        """One step, in two words. The first is so short that any number of it is exact."""
+        return fitted("ln2", self.number.dtype) / (self.per_doubling * self.rate)
+
+    def exponential(self, r: Vector) -> Exponential:
+        """The parts of e^(rate·x), given the r that is left of x after these steps."""
+        powers, is_wide = (
+            _powers(r.dtype, self.per_doubling),
+            self.per_doubling < STEPS_PER_DOUBLING,
+        )
+        curve = fitted("exp_wide_slope" if is_wide else "exp_slope", r.dtype)
+        power, power_error = powers.row(self.bits)
+        exponent = self.bits << mantissa_bits(r) - (len(powers).bit_length() - 1)
+        slope = polynomial(r, curve * self.rate ** np.arange(1, len(curve) + 1))
+        return Exponential(power.bits + exponent, fma(r, slope, power_error))
+
+
+def exponential(x: Vector, x_low: Vector | None = None, rate: float = 1.0) -> Exponential:
+    """The parts of e^(rate·(x + x_low)), for exponents up to twice SATURATION."""
+    steps = Steps.nearest(x, rate)
+    step_high, step_low = steps.size
+    r = fma(steps.number, -step_high, x)  # exact
+    if x_low is None:
+        return steps.exponential(fma(steps.number, -step_low, r))
+    return steps.exponential(r + fma(steps.number, -step_low, x_low))
 
 
 @kernel(max_ulp=1.0, bounds=(0.0, math.inf), increasing=True)

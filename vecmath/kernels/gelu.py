@@ -1,69 +1,56 @@
-"""The Gaussian error linear unit, x·Φ(x).
+"""The Gaussian error linear unit, x·Φ(x) = max(x, 0) - |x|·Φ(-|x|).
 
-Φ comes from a grid, never from 1 + erf, which cancels on the left.
-
-float32 stores Φ(c) and a quadratic for z = log(Φ(c + r)/Φ(c)), which stays nearly straight however
-fast Φ falls. One grid so covers every input.
-
-float64 stores a polynomial for Φ itself. Beyond its grid, |x|·Φ(-|x|) is the normal density times
-1 + w(1/x²), with x² carried into the exponential in two words.
+Φ comes from its tail, never from 1 + erf, which cancels on the left. With a = |x|, the tail is
+Φ(-a) = e^(-(a² + L(a))/2)/2, where L grows slowly and is a polynomial on each of 16 pieces. a² is
+never rounded on its own: the FMA that squares a also takes the exponential's whole steps away.
 """
 
 from __future__ import annotations
 
 import math
 
-from ..simd import (
-    FLOAT32,
-    Vector,
-    exact_product,
-    fma,
-    greater,
-    lesser,
-    ordered_sum,
-    polynomial,
-    select,
-    shortcut,
-)
-from .coefficients import Grid, fitted
+from ..simd import FLOAT32, FLOAT64, Vector, fma, greater, lesser, polynomial, select, shortcut
+from .coefficients import Pieces
 from .declaration import kernel
-from .exp import HEADROOM, exponential
+from .exp import HEADROOM, Exponential, Steps
 
-LOG_CDF = Grid("gelu_log_cdf", -14.5, 5.5, step=1 / 128)
-CDF = Grid("gelu_cdf", -6.75, 6.75, step=1 / 32)
-_DENSITY_UNDERFLOWS = 38.75
+TAIL = {
+    FLOAT32: Pieces("gelu_tail", offset=1.0, per_binade=4),
+    FLOAT64: Pieces("gelu_tail", offset=3.0, per_binade=4),
+}
+TAIL_VANISHES = {FLOAT32: 14.5, FLOAT64: 38.625}
+_FAR_FROM_UNDERFLOW = {FLOAT32: 11.5, FLOAT64: 36.0}
+
+
+def gaussian_tail(pieces: Pieces, a: Vector, rate: float, doublings: int = 0) -> Exponential:
+    """The parts of 2^doublings·e^(rate·(a² + L(a))). A row holds L(centre), and the mean slope."""
+    d, (level, *rest) = pieces.containing(a)
+    slope = polynomial(d, rest)
+    rough = fma(d, slope, fma(a, a, level))
+    steps = Steps.nearest(rough, rate, doublings, wide=a.dtype == FLOAT32)
+    step_high, step_low = steps.size
+    r = fma(a, a, fma(steps.number, -step_high, level))  # the inner one is exact
+    return steps.exponential(fma(steps.number, -step_low, fma(d, slope, r)))
+
+
+def less_product(whole: Vector, a: Vector, fraction: Exponential) -> Vector:
+    """whole - a·fraction, where whole is 0 or at least twice the product."""
+    high = fma(-a, fraction.scale, whole)
+    taken = whole - high
+    return high - fma(taken, fraction.excess, fma(a, fraction.scale, -taken))
 
 
 @kernel(max_ulp=1.0, bounds=(-0.1701, math.inf))
 def gelu(x: Vector) -> Vector:
     """The Gaussian error linear unit, x/2·(1 + erf(x/√2))."""
-    return _by_logarithm(x) if x.dtype == FLOAT32 else _by_polynomial(x)
 
+    def tail(a: Vector) -> Exponential:
+        return gaussian_tail(TAIL[x.dtype], a, rate=-0.5, doublings=-1)
 
-def _by_logarithm(x: Vector) -> Vector:
-    held = greater(LOG_CDF.low, x)
-    r, (enlarged_cdf, *logarithm) = LOG_CDF.nearest(held)
-    z = polynomial(r, logarithm)
-    growth = fma(z * z, polynomial(z, fitted("gelu_growth", x.dtype)), z)
-    enlarged = fma(held, enlarged_cdf, held * enlarged_cdf * growth)
-    return select(x < LOG_CDF.high, enlarged * (1 / HEADROOM), x)
+    quick = less_product(greater(0, x), abs(x), tail(abs(x)))
 
-
-def _by_polynomial(x: Vector) -> Vector:
-    r, (cdf, *rest) = CDF.nearest(x)
-    central = fma(x, cdf, x * polynomial(r, rest))
-    on_grid = abs(x) < CDF.high
-    outer = select(x < 0, -0.0, x) - _tail(lesser(abs(x), _DENSITY_UNDERFLOWS))
-    return shortcut(on_grid, central, select(on_grid, central, outer))
-
-
-def _tail(x: Vector) -> Vector:
-    """x·Φ(-x)."""
-    square, square_error = exact_product(x, x)
-    constant, constant_error = fitted("log_sqrt_2pi", x.dtype)
-    high, low = ordered_sum(square * -0.5, -constant)
-    density = exponential(high, fma(square_error, -0.5, low - constant_error))
-    inverse_square = 1 / square
-    w = inverse_square * polynomial(inverse_square, fitted("gelu_tail", x.dtype))
-    product = density._replace(excess=w + fma(w, density.excess, density.excess))
-    return product.times(x.like(HEADROOM)).rounded() * (1 / HEADROOM)
+    limit = _FAR_FROM_UNDERFLOW[x.dtype]
+    a, is_far = lesser(TAIL_VANISHES[x.dtype], abs(x)), x < -limit
+    enlarged = tail(a).times(select(is_far, x.like(HEADROOM), 1))
+    anywhere = less_product(greater(0, x), a, enlarged) * select(is_far, x.like(1 / HEADROOM), 1)
+    return shortcut(abs(x) < limit, quick, select(x > limit, x, anywhere))

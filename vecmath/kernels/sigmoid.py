@@ -32,13 +32,13 @@ def reciprocal_of_sum(
 @kernel(max_ulp=1.0, bounds=(0.0, 1.0), increasing=True)
 def sigmoid(x: Vector) -> Vector:
     """The logistic function, 1/(1 + e^-x)."""
-    power = exponential(greater(-_ROUNDS_TO_ONE, -x))
+    power = exponential(lesser(_ROUNDS_TO_ONE, x), rate=-1)
     estimate, error = reciprocal_of_sum(x.like(1), power, any_size=False)
     quick = fma(estimate, error, estimate)
 
     # Where e^-x could overflow, the numerator and the denominator shrink together.
     one = select(x < 0, x.like(1 / HEADROOM), 1)
-    held = clamp(-x, -_ROUNDS_TO_ONE, SATURATION[x.dtype])
-    estimate, error = reciprocal_of_sum(one, exponential(held).times(one))
+    held = clamp(x, -SATURATION[x.dtype], _ROUNDS_TO_ONE)
+    estimate, error = reciprocal_of_sum(one, exponential(held, rate=-1).times(one))
     anywhere = fma(estimate, error, estimate) * one
     return shortcut(x > _ONE_STILL_COUNTS[x.dtype], quick, anywhere)

@@ -23,7 +23,8 @@ def _default() -> int:
         return int(ours)
     # A list gives the counts for nested levels. What we cannot read is OpenMP's to complain of.
     openmp = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return min(openmp.isdecimal() and int(openmp) or _usable_cpus(), MAX_THREADS)
+    wanted = int(openmp) if openmp.isdecimal() else 0
+    return min(wanted or _usable_cpus(), MAX_THREADS)
 
 
 thread_count = ctypes.c_int64(_default())

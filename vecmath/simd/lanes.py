@@ -46,6 +46,14 @@ class Lanes:
         order = list(picks)
         return self.builder.shuffle_vector(a, b, ir.VectorType(C_INT, len(order))(order))
 
+    def window(self, vector: ir.Value, first: int, count: int) -> ir.Value:
+        """`count` lanes from `first` on. Those past the vector's end are undefined."""
+        size = vector.type.count
+        if (first, count) == (0, size):
+            return vector
+        picks = [min(lane, size) for lane in range(first, first + count)]
+        return self.shuffle(vector, vector.type(ir.Undefined), picks)
+
     def concatenate(self, parts: Sequence[ir.Value]) -> ir.Value:
         while len(parts) > 1:
             both = range(2 * parts[0].type.count)

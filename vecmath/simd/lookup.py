@@ -5,74 +5,56 @@ Gather instructions are slower than plain loads on most CPUs, and are not used.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from llvmlite import ir
 
 from .lanes import Lanes, element_type
-from .native import BYTE, C_INT, WORD, Scalar
+from .native import C_INT, WORD, Scalar
+from .permutes import fits_registers, permuter
 from .table import Table
-from .targets import AVX2, AVX512, NEON
-from .value import FLOAT32, INT32
+from .value import INT32
 
-_X86_PERMUTES = {
-    (AVX512, 16): "llvm.x86.avx512.vpermilvar.ps.512",
-    (AVX512, 8): "llvm.x86.avx.vpermilvar.ps.256",
-    (AVX512, 4): "llvm.x86.avx.vpermilvar.ps",
-    (AVX2, 8): "llvm.x86.avx.vpermilvar.ps.256",
-    (AVX2, 4): "llvm.x86.avx.vpermilvar.ps",
-}
+Row = Callable[[int], ir.Value]
+"""Emits a column when it is asked for, so that no more are held in registers than need be."""
 
 
-def look_up(lanes: Lanes, table: Table, index: ir.Value, index_type: np.dtype) -> list[ir.Value]:
-    """One vector for each column of the table."""
+def look_up(lanes: Lanes, table: Table, index: ir.Value, index_type: np.dtype) -> Row:
     dtype = table.values.dtype
-    if len(table) == 4 and dtype == FLOAT32 and index_type == INT32:
-        if (lanes.target, lanes.count) in _X86_PERMUTES:
-            return _permute_x86(lanes, table, index)
-        if (lanes.target, lanes.count) == (NEON, 4):
-            return _permute_neon(lanes, table, index)
+    if lanes.count > 1 and fits_registers(lanes.target, table.values[:, 0]):
+        return _from_registers(lanes, table, index, index_type)
     rows = _row_addresses(lanes, table, index, index_type)
     group = 16 // dtype.itemsize
     if table.columns == 1 or lanes.count < group:
-        return [
-            lanes.assemble(
-                [lanes.builder.load((row + offset).value, typ=element_type(dtype)) for row in rows]
-            )
-            for offset in range(0, table.columns * dtype.itemsize, dtype.itemsize)
-        ]
-    columns = []
-    for first in range(0, table.columns, group):
-        columns += _transposed(lanes, [row + first * dtype.itemsize for row in rows], dtype)
-    return columns
-
-
-def _permute_x86(lanes: Lanes, table: Table, index: ir.Value) -> list[ir.Value]:
-    name, kind = _X86_PERMUTES[lanes.target, lanes.count], lanes.type(FLOAT32)
-    return [
-        lanes.code.intrinsic(name, kind, kind(column.tolist() * (lanes.count // 4)), index)
-        for column in table.values.T[: table.columns]
-    ]
-
-
-def _permute_neon(lanes: Lanes, table: Table, index: ir.Value) -> list[ir.Value]:
-    builder, sixteen_bytes = lanes.builder, ir.VectorType(BYTE, 16)
-    row = builder.and_(index, lanes.constant(3, INT32))
-    first_byte = builder.mul(row, lanes.constant(0x04040404, INT32))
-    picks = builder.bitcast(
-        builder.add(first_byte, lanes.constant(0x03020100, INT32)), sixteen_bytes
-    )
-    return [
-        builder.bitcast(
-            lanes.code.intrinsic(
-                "llvm.aarch64.neon.tbl1.v16i8",
-                sixteen_bytes,
-                sixteen_bytes(list(column.tobytes())),
-                picks,
-            ),
-            lanes.type(FLOAT32),
+        kind = element_type(dtype)
+        return lambda column: lanes.assemble(
+            [lanes.builder.load((row + column * dtype.itemsize).value, typ=kind) for row in rows]
         )
-        for column in table.values.T[: table.columns]
+
+    def read(column: int) -> ir.Value:
+        # LLVM merges these with the loads and shuffles of the group's other columns.
+        first = (column - column % group) * dtype.itemsize
+        return _transposed(lanes, [row + first for row in rows], dtype)[column % group]
+
+    return read
+
+
+def _from_registers(lanes: Lanes, table: Table, index: ir.Value, index_type: np.dtype) -> Row:
+    dtype = table.values.dtype
+    resize = lanes.builder.zext if dtype.itemsize > index_type.itemsize else lanes.builder.trunc
+    index = resize(index, lanes.type(np.dtype(f"i{dtype.itemsize}")))
+    register = Lanes(lanes.code, lanes.target.lanes(dtype))
+    permutes = [
+        permuter(register, lanes.window(index, first, register.count), len(table))
+        for first in range(0, lanes.count, register.count)
     ]
+
+    def row(column: int) -> ir.Value:
+        parts = [permute(table.values[:, column]) for permute in permutes]
+        return lanes.window(lanes.concatenate(parts), 0, lanes.count)
+
+    return row
 
 
 def _row_addresses(

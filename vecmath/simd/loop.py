@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import os
 
 import numpy as np
 
@@ -16,10 +15,17 @@ from .trace import Trace
 
 
 def lane_count(trace: Trace, target: Target) -> int:
-    """As many lanes as one register holds of the widest value."""
-    widest = max((node.dtype for node in trace.operations()), key=lambda dtype: dtype.itemsize)
-    # Only a 16-bit table lookup has nothing wider, and lanes would just be packed and unpacked.
-    return 1 if widest.itemsize == 2 else target.lanes(widest)
+    """As many lanes as one register holds of the widest array, or of float32."""
+    # A 16-bit table lookup has nothing wider, and lanes would just be packed and unpacked.
+    if all(node.dtype.itemsize == 2 for node in trace.operations()):
+        return 1
+    widest = max(node.dtype.itemsize for node in (*trace.arguments, trace.result))
+    return target.vector_bytes // max(widest, 4)
+
+
+def interleaving(trace: Trace, module: Module) -> int:
+    """How many vectors to take through the operations together."""
+    return 8 if lane_count(trace, module.target) == 1 else module.target.registers // 4
 
 
 def emit_loop(module: Module, trace: Trace) -> Function:
@@ -31,12 +37,13 @@ def emit_loop(module: Module, trace: Trace) -> Function:
     with module.function("loop", [*[POINTER] * operands, WORD, FLAG]) as code:
         *arrays, count, stream = code.parameters
         lanes = Lanes(code, lane_count(trace, module.target))
-        copies = int(os.environ.get("K", 8 if lanes.count == 1 else module.target.registers // 4))
+        copies = interleaving(trace, module)
+        never = code.scalar(FLAG(0))
         interleaved = count - count % (copies * lanes.count)
         with code.range(0, interleaved, copies * lanes.count) as start:
-            _emit_block(lanes, copies, trace, arrays, start, stream if lanes.count > 1 else None)
+            _emit_block(lanes, copies, trace, arrays, start, stream if lanes.count > 1 else never)
         with code.range(interleaved, count, lanes.count) as start:
-            _emit_block(lanes, 1, trace, arrays, start, None)
+            _emit_block(lanes, 1, trace, arrays, start, never)
     return code
 
 
@@ -46,7 +53,7 @@ def _emit_block(
     trace: Trace,
     arrays: list[Scalar],
     start: Scalar,
-    stream: Scalar | None,
+    stream: Scalar,
 ) -> None:
     def addresses(array: Scalar, dtype: np.dtype) -> list[Scalar]:
         first = array + start * dtype.itemsize
@@ -59,18 +66,13 @@ def _emit_block(
     (results,) = Lowering(lanes, copies).evaluate([trace.result], values)
     stores = list(zip(addresses(arrays[-1], trace.result.dtype), results, strict=True))
 
-    def store_plainly() -> None:
-        for address, vector in stores:
-            lanes.store(address, vector)
-
-    if stream is None:
-        return store_plainly()
     with lanes.code.either(stream, likely=False) as (past_caches, plainly):
         with past_caches:
             for address, vector in stores:
                 lanes.stream(address, vector, trace.result.dtype)
         with plainly:
-            store_plainly()
+            for address, vector in stores:
+                lanes.store(address, vector)
 
 
 class Evaluator:

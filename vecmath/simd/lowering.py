@@ -110,7 +110,7 @@ class Lowering:
             case "row":
                 return look_up(self.lanes, node.detail, operands[0], source)
             case "column":
-                return operands[0][node.detail]
+                return operands[0](node.detail)
         table = _FLOAT_INSTRUCTIONS if node.dtype.kind == "f" else _INTEGER_INSTRUCTIONS
         return getattr(builder, table[node.op])(*operands)
 

@@ -233,6 +233,10 @@ class Function:
         memory.align = 64
         return Scalar(self, memory)
 
+    def zeros(self) -> Scalar:
+        """The address of a zero of any scalar type."""
+        return Scalar(self, self.module.constant_array(np.zeros(1)))
+
     def record(self, values: Sequence[Number | ir.Value]) -> Scalar:
         """An array of words on the stack."""
         memory = self.stack(8 * len(values))

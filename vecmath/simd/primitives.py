@@ -85,13 +85,3 @@ def mantissa_bits(x: Vector) -> int:
 def rounding_shift(x: Vector, step: float = 1.0) -> float:
     """The number whose addition rounds to a multiple of `step`, and leaves it in the low bits."""
     return 1.5 * 2.0 ** mantissa_bits(x) * step
-
-
-def nearest_multiple(x: Vector, step: float, origin: int = 0) -> tuple[Vector, Vector]:
-    """The multiple n·step nearest to x, and an integer whose low bits are n - origin.
-
-    `step` is a power of two.
-    """
-    shift = rounding_shift(x, step) - origin * step
-    shifted = x + shift
-    return shifted - shift, shifted.bits
