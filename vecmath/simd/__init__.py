@@ -1,6 +1,6 @@
 """SIMD values and their lowering. What is named here records operations and needs no compiler."""
 
-from .double_word import DoubleWord, exact_product, ordered_sum
+from .double_word import DoubleWord, exact_product, exact_sum, ordered_sum
 from .primitives import (
     clamp,
     floor,
@@ -33,6 +33,7 @@ __all__ = [
     "clamp",
     "constant",
     "exact_product",
+    "exact_sum",
     "floor",
     "fma",
     "greater",

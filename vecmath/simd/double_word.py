@@ -21,6 +21,13 @@ def ordered_sum(larger: Vector, smaller: Operand) -> DoubleWord:
     return DoubleWord(high, (larger - high) + smaller)
 
 
+def exact_sum(a: Vector, b: Operand) -> DoubleWord:
+    """The exact sum, whichever is the larger."""
+    high = a + b
+    from_b = high - a
+    return DoubleWord(high, (a - (high - from_b)) + (b - from_b))
+
+
 def exact_product(a: Vector, b: Operand) -> DoubleWord:
     """The exact product, unless it overflows or its low word underflows."""
     high = a * b
