@@ -21,6 +21,7 @@ _FLOAT_INSTRUCTIONS = {
     "subtract": "fsub",
     "multiply": "fmul",
     "divide": "fdiv",
+    "remainder": "frem",
     "negate": "fneg",
     "select": "select",
 }

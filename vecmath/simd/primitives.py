@@ -28,6 +28,11 @@ def floor(x: Vector) -> Vector:
     return Vector("floor", x.dtype, x)
 
 
+def remainder(x: Vector, y: Vector) -> Vector:
+    """C's fmod, which is exact. It is a library call for each lane: keep it off the quick path."""
+    return Vector("remainder", x.dtype, x, x.like(y))
+
+
 def select(condition: Vector, a: Operand, b: Operand) -> Vector:
     """a where the condition holds, else b. One of them must be a vector, to give the type."""
     args = _alike(a, b)
