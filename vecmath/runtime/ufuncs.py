@@ -16,7 +16,7 @@ from . import c_api
 from .compiling import compiling
 from .inner_loop import compile_inner_loop
 
-_FROM_FUNC_AND_DATA = 1
+_FROM_FUNC_AND_DATA, _REGISTER_LOOP_FOR_TYPE = 1, 2
 _NO_IDENTITY = -1
 
 
@@ -25,6 +25,9 @@ class Signature(NamedTuple):
 
     source: np.dtype
     result: np.dtype
+
+    def dtypes(self, arity: int) -> tuple[np.dtype, ...]:
+        return (*[self.source] * arity, self.result)
 
 
 Tracer = Callable[[Signature], Trace]
@@ -80,7 +83,7 @@ def make_ufunc(
     create = ctypes.PYFUNCTYPE(
         ctypes.py_object, *[pointer] * 3, *[integer] * 4, pointer, pointer, integer
     )(c_api.ufunc_api(_FROM_FUNC_AND_DATA))
-    types = [dtype.num for source, result in signatures for dtype in (*[source] * arity, result)]
+    types = [dtype.num for signature in signatures for dtype in signature.dtypes(arity)]
     ufunc = create(
         _c_array(pointer, [_gate()] * len(signatures)),
         _c_array(pointer, [_lazy_loop(name, tracer, signature) for signature in signatures]),
@@ -95,3 +98,13 @@ def make_ufunc(
     )
     ufunc.__module__, ufunc.__qualname__ = "vecmath", name
     return ufunc
+
+
+def add_user_loop(ufunc: np.ufunc, user: np.dtype, signature: Signature, tracer: Tracer) -> None:
+    """Add a loop with a type that is not NumPy's own."""
+    pointer, integer = ctypes.c_void_p, ctypes.c_int
+    register = ctypes.PYFUNCTYPE(integer, ctypes.py_object, integer, *[pointer] * 3)(
+        c_api.ufunc_api(_REGISTER_LOOP_FOR_TYPE)
+    )
+    types = _c_array(integer, [dtype.num for dtype in signature.dtypes(ufunc.nin)])
+    register(ufunc, user.num, _gate(), types, _lazy_loop(ufunc.__name__, tracer, signature))

@@ -1,4 +1,4 @@
-"""Conversions to and from float16, whose values travel as their bits, in int16 lanes."""
+"""Conversions to and from float16 and bfloat16, whose values travel as their bits, in int16 lanes."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ _REBIAS = (127 - 15) << 23
 _SMALLEST_NORMAL = 2.0**-14
 
 
+def is_bfloat16(dtype: np.dtype) -> bool:
+    """By name, since only those who use ml_dtypes should pay for its import."""
+    return dtype.type.__name__ == "bfloat16"
+
+
 def lane_type(stored: np.dtype) -> np.dtype:
     """The type of the lanes that hold an array's elements."""
     return INT16 if stored.itemsize == 2 else stored
@@ -23,9 +28,24 @@ def cast(x: Vector, source: np.dtype, result: np.dtype) -> Vector:
         return x
     if source == FLOAT16:
         x = Vector("from_half", FLOAT32, x)
+    elif is_bfloat16(source):
+        x = (x.astype(INT32) << 16).view(FLOAT32)
     if result == FLOAT16:
         return Vector("to_half", INT16, _sticky_float32(x))
+    if is_bfloat16(result):
+        return _to_bfloat16(_sticky_float32(x))
     return x.astype(result)
+
+
+def upper_half(bits: Vector) -> Vector:
+    return (bits >> 16).astype(INT16)
+
+
+def _to_bfloat16(x: Vector) -> Vector:
+    """In integers, since x86's own conversion flushes subnormals."""
+    is_odd = ~(x.bits & 1 << 16).equals(0)
+    rounded = x.bits + select(is_odd, x.bits.like(0x8000), 0x7FFF)
+    return upper_half(select(is_nan(x), 0x7FC0_0000, rounded))
 
 
 def _sticky_float32(x: Vector) -> Vector:

@@ -1,0 +1,132 @@
+"""A ufunc's bfloat16 loops, which are added once ml_dtypes has been imported.
+
+That import is slow, so we never start it for a function that can do without. NumPy calls a
+ufunc's type resolver for each combination of types that it has not met, and ours adds the loops.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import sys
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..simd.jit import Compiled, host_target
+from ..simd.native import C_INT, POINTER, Module
+from . import c_api
+from .compiling import compiling
+from .ufuncs import Signature, Tracer, add_user_loop
+
+_DEFAULT_TYPE_RESOLVER = 39
+_MOST_OPERANDS = 3
+
+Demands = tuple[np.dtype | None, ...] | None
+"""The types that `dtype=` or `signature=` asks for."""
+
+
+class _UfuncFields(ctypes.Structure):
+    """What follows the object's header in numpy/ufuncobject.h, which is part of NumPy's ABI."""
+
+    _fields_ = (
+        ("nin", ctypes.c_int),
+        ("nout_to_identity", ctypes.c_int * 3),
+        ("functions_and_data", ctypes.c_void_p * 2),
+        ("ntypes_and_reserved", ctypes.c_int * 2),
+        ("name_to_obj", ctypes.c_void_p * 5),
+        ("userloops", ctypes.c_void_p),
+        ("core_counts", ctypes.c_int * 2),
+        ("core_arrays", ctypes.c_void_p * 4),
+        ("type_resolver", ctypes.c_void_p),
+    )
+
+
+class _LateLoops:
+    def __init__(
+        self, ufunc: np.ufunc, signatures: Callable[[np.dtype], Sequence[Signature]], tracer: Tracer
+    ) -> None:
+        self.ufunc, self.signatures, self.tracer = ufunc, signatures, tracer
+        self.added: Sequence[Signature] = ()
+
+    def resolve(self, source: np.dtype, demands: Demands) -> tuple[np.dtype, ...] | None:
+        """The types of the loop to run, or None to let NumPy choose."""
+        has_others = self.ufunc.ntypes > 0
+        if has_others and not hasattr(sys.modules.get("ml_dtypes"), "bfloat16"):
+            return None
+        bfloat16 = self._add()
+        # NumPy looks for such loops only if an input has the type.
+        if has_others and not any(d is not None and d == bfloat16 for d in demands or ()):
+            return None
+        for signature in self.added:
+            dtypes = signature.dtypes(self.ufunc.nin)
+            pairs = zip(demands or dtypes, dtypes, strict=True)
+            is_free = not has_others and (demands is None or demands[0] is None)
+            if all(d is None or d == dtype for d, dtype in pairs) and (
+                not is_free or np.can_cast(source, signature.source)
+            ):
+                return dtypes
+        return None
+
+    def _add(self) -> np.dtype:
+        try:
+            from ml_dtypes import bfloat16
+        except ImportError:
+            message = f"vecmath.{self.ufunc.__name__} needs ml_dtypes: pip install ml_dtypes"
+            raise ImportError(message) from None
+        dtype = np.dtype(bfloat16)
+        with compiling():
+            if not self.added:
+                self.added = self.signatures(dtype)
+                for signature in self.added:
+                    add_user_loop(self.ufunc, dtype, signature, self.tracer)
+        return dtype
+
+
+_LATE_LOOPS: dict[np.ufunc, _LateLoops] = {}
+
+
+def _resolve(ufunc: np.ufunc, operand: np.ndarray, demands: Demands) -> object:
+    return _LATE_LOOPS[ufunc].resolve(operand.dtype, demands)
+
+
+@functools.cache
+def _type_resolver() -> int:
+    """It is native so that an exception reaches the caller."""
+    module = Module("resolver", host_target())
+    with module.function("resolve", [POINTER, C_INT, *[POINTER] * 3], C_INT) as code:
+        ufunc, casting, operands, demands, dtypes = code.parameters
+        arity, none = (ufunc + object.__basicsize__).load(C_INT), code.pointer(id(None))
+        last_input = operands.word(arity - 1).load(POINTER)
+        arguments = code.record([ufunc, last_input, code.select(demands.equals(0), none, demands)])
+        hook = code.pointer(id(c_api.keep_forever(_resolve)))
+        call = c_api.python("PyObject_Vectorcall")
+        chosen = code.call(call, hook, arguments, 3, 0, returns=POINTER)
+        with code.when(chosen.equals(0)):
+            code.leave(C_INT(-1))
+        with code.when(chosen.differs(none)):
+            with code.range(0, arity + 1) as k:
+                item = code.call(c_api.python("PySequence_GetItem"), chosen, k, returns=POINTER)
+                dtypes.word(k).store(item)
+            code.call(c_api.python("Py_DecRef"), chosen)
+            code.leave(C_INT(0))
+        code.call(c_api.python("Py_DecRef"), chosen)
+        # NumPy would choose by the type of `out`, and then remember that for these inputs.
+        inputs = code.record([0] * _MOST_OPERANDS)
+        with code.range(0, arity) as k:
+            inputs.word(k).store(operands.word(k).load())
+        default = c_api.ufunc_api(_DEFAULT_TYPE_RESOLVER)
+        status = code.call(default, ufunc, casting, inputs, demands, dtypes, returns=C_INT)
+        code.leave(code.builder.trunc(status.value, C_INT))
+    return Compiled(module).address(code)
+
+
+def add_bfloat16_loops(
+    ufunc: np.ufunc, signatures: Callable[[np.dtype], Sequence[Signature]], tracer: Tracer
+) -> None:
+    """`signatures` gets the bfloat16 type. A ufunc with no other loops imports it when called."""
+    _LATE_LOOPS[ufunc] = _LateLoops(ufunc, signatures, tracer)
+    fields = _UfuncFields.from_address(id(ufunc) + object.__basicsize__)
+    fields.type_resolver = _type_resolver()
+    # NumPy does not ask the resolver of a ufunc that has neither loops nor this dictionary.
+    fields.userloops = id(c_api.keep_forever({}))
