@@ -7,7 +7,7 @@ extra = .venv/installed-$(1)
 endif
 BIN := $(VENV)/bin
 
-.PHONY: test demo compare asv lint tables verify wheel
+.PHONY: test demo compare asv lint tables verify emulate wheel
 
 test: $(call extra,test)
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
@@ -33,6 +33,9 @@ tables: $(call extra,accuracy)
 
 verify: $(call extra,accuracy)
 	$(BIN)/vecmath-accuracy verify $(ARGS)
+
+emulate: $(call extra,accuracy)
+	$(BIN)/vecmath-accuracy emulate $(ARGS)
 
 # The wheel is built from the sdist, so a file that either one lacks shows.
 wheel: $(call extra,dev)

@@ -58,6 +58,11 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--folder", type=Path, default=SHIPPED, help="of certificates; default: those shipped"
         )
+
+    emulate = command("emulate", "run the Arm code under QEMU, and compare with this machine")
+    emulate.add_argument(
+        "--inputs", type=int, default=50_000, metavar="N", help="random inputs; default: 50000"
+    )
     return parser
 
 

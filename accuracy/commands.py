@@ -1,4 +1,4 @@
-"""What `report`, `certify` and `verify` do. Each returns whether everything held."""
+"""What each command does. Each returns whether everything held."""
 
 from __future__ import annotations
 
@@ -88,6 +88,22 @@ def verify(options: Namespace) -> bool:
         verdict = f"FAILED, {problem}" if problem else f"ok, the certified bits on {inputs}"
         seconds = time.perf_counter() - started
         print(f"{kernel.name} {fmt.name}: {verdict} ({seconds:.1f} s)", flush=True)
+        all_held &= not problem
+    return all_held
+
+
+def emulate(options: Namespace) -> bool:
+    from .emulation import compare, loops
+    from .emulator import find_programs
+
+    if options.inputs < 1:
+        raise ValueError(f"--inputs must be at least 1, not {options.inputs}")
+    find_programs()
+    all_held = True
+    for loop in loops(options.functions, options.dtype):
+        count, problem = compare(loop, options.inputs)
+        verdict = f"FAILED, {problem}" if problem else f"ok, the same bits in {count:,} results"
+        print(f"{loop.name} {loop.fmt.name}: {verdict}", flush=True)
         all_held &= not problem
     return all_held
 
