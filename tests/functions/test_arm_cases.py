@@ -10,6 +10,7 @@ from vecmath_accuracy import ulp
 
 # Arm has these for one type only, or not at all.
 FILES = "exp expf tanh tanhf erf erff".split()
+FILES += "log logf log1p log1pf pow powf".split()
 
 
 def parse(text, dtype):

@@ -14,8 +14,15 @@ FINITE = {
     "out of range": [("tanh", -8.51089), ("sigmoid", -18)],
     "a lost tail": [("gelu", -5.5), ("gelu", -10), ("gelu", -14), ("sigmoid", -89)],
     "subnormals flushed": [("exp", -100), ("tanh", 1e-44), ("erf", -1e-40), ("gelu", 1e-40)],
+    "overflow inside a logarithm": [("softplus", 100), ("log1p", 2e38), ("rsqrt", 3e38)],
+    "subnormals misread": [("log", 1.4e-45), ("log", 1e-39), ("rsqrt", 1e-44), ("log1p", -1e-40)],
+    "lost beside 1": [("log", 1), ("log1p", 6e-8), ("softplus", -17), ("softplus", -100)],
 }
 LIMITS = {
+    "log": (np.nan, -inf, -inf, inf),
+    "log1p": (np.nan, -0.0, 0.0, inf),
+    "rsqrt": (np.nan, -inf, inf, 0.0),
+    "softplus": (0.0, 0.6931471805599453, 0.6931471805599453, inf),
     "exp": (0.0, 1.0, 1.0, inf),
     "tanh": (-1.0, -0.0, 0.0, 1.0),
     "erf": (-1.0, -0.0, 0.0, 1.0),
