@@ -71,32 +71,42 @@ def _any_magnitude(a: Vector, y: Vector) -> Vector:
     """a^y for a ≥ 0. It is NaN where y·log2 a is."""
     piece, r = reduce_any_size(a)
     high, low = _log2(piece, r)
-    is_large = abs(y) > _MODERATE_EXPONENT
-    low = shortcut(~is_large, low, select(is_large, _precise_low_word(piece, r, high), low))
     doublings = y * with_limits(a, high)
+    in_range = abs(doublings) < SATURATION[y.dtype] / math.log(2)
+    is_large = in_range & (abs(y) > _MODERATE_EXPONENT)
+    low = shortcut(~is_large, low, select(is_large, _precise_low_word(piece, r, high), low))
     # Part of the power of two comes last, to overflow or round into the subnormals.
     last = select(doublings < 0, y.like(1 / HEADROOM), HEADROOM)
     first = select(doublings < 0, y.like(HEADROOM), 1 / HEADROOM)
     power = _exp2_of_product(y, DoubleWord(high, low)).times(first).rounded() * last
-    saturated = greater(0, doublings) * np.finfo(y.dtype).max
-    return select(abs(doublings) < SATURATION[y.dtype] / math.log(2), power, saturated)
+    return select(in_range, power, greater(0, doublings) * np.finfo(y.dtype).max)
+
+
+def _ordinary_magnitude(a: Vector, y: Vector) -> tuple[Vector, Vector]:
+    """Whether a is positive and normal, y moderate and a^y far from the range's ends; and a^y."""
+    piece = Piece.of(a)
+    reach = _NORMAL_DOUBLINGS[a.dtype] * PIECES_PER_DOUBLING
+    size = y * y * fma(piece.below_one, piece.below_one, (reach / _MODERATE_EXPONENT) ** 2)
+    power = _exp2_of_product(y, _log2(piece, piece.remainder(a))).rounded()
+    return is_positive_normal(a) & (size < reach**2), power
+
+
+def _signed(magnitude: Vector, x: Vector, y: Vector, is_negative: Vector) -> Vector:
+    """x^y from |x|^y. `is_negative` marks the bases whose fractional powers are not real."""
+    is_whole, half = floor(y).equals(y), y * 0.5
+    odd_or_even = select(floor(half) < half, times_sign(magnitude, x), magnitude)
+    return select(is_whole, odd_or_even, select(is_negative, math.nan, magnitude))
 
 
 def _anywhere(x: Vector, y: Vector) -> Vector:
-    magnitude = _any_magnitude(abs(x), y)
-    is_whole, half = floor(y).equals(y), y * 0.5
-    signed = select(is_whole & (floor(half) < half), times_sign(magnitude, x), magnitude)
-    is_complex = (x < 0) & (x > -math.inf) & ~is_whole
+    power = _signed(_any_magnitude(abs(x), y), x, y, (x < 0) & (x > -math.inf))
     is_one = y.equals(0) | x.equals(1) | (x.equals(-1) & abs(y).equals(math.inf))
-    return select(is_one, 1, select(is_complex, math.nan, signed))
+    return select(is_one, 1, power)
 
 
 @kernel(max_ulp=1.0)
 def pow(x: Vector, y: Vector) -> Vector:
     """x to the power y, with the special cases of C99."""
-    piece = Piece.of(x)
-    quick = _exp2_of_product(y, _log2(piece, piece.remainder(x))).rounded()
-    # One comparison says both that y is moderate and that the result is far from the range's ends.
-    reach = _NORMAL_DOUBLINGS[x.dtype] * PIECES_PER_DOUBLING
-    size = y * y * fma(piece.below_one, piece.below_one, (reach / _MODERATE_EXPONENT) ** 2)
-    return shortcut(is_positive_normal(x) & (size < reach**2), quick, _anywhere(x, y))
+    is_ordinary, magnitude = _ordinary_magnitude(abs(x), y)
+    any_sign = shortcut(is_ordinary, _signed(magnitude, x, y, x < 0), _anywhere(x, y))
+    return shortcut(*_ordinary_magnitude(x, y), any_sign)
