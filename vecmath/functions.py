@@ -29,6 +29,7 @@ def _create(name: str) -> np.ufunc:
 
 def _function(kernel: Kernel) -> np.ufunc:
     from .runtime.bfloat16 import add_bfloat16_loops
+    from .runtime.njit import register
     from .runtime.precision import function_trace
     from .runtime.ufuncs import Signature, make_ufunc
 
@@ -38,6 +39,7 @@ def _function(kernel: Kernel) -> np.ufunc:
     signatures = [Signature(dtype, dtype) for dtype in _FLOATS]
     made = make_ufunc(kernel.name, kernel.help(), kernel.arity, signatures, tracer)
     add_bfloat16_loops(made, lambda bfloat16: [Signature(bfloat16, bfloat16)], tracer)
+    register(made, tracer)
     return made
 
 

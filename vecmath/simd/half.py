@@ -1,4 +1,4 @@
-"""Conversions to and from float16 and bfloat16, whose values travel as their bits, in int16 lanes."""
+"""Conversions to and from float16 and bfloat16, which travel as their bits, in int16 lanes."""
 
 from __future__ import annotations
 
