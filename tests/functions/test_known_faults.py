@@ -17,6 +17,11 @@ FINITE = {
     "overflow inside a logarithm": [("softplus", 100), ("log1p", 2e38), ("rsqrt", 3e38)],
     "subnormals misread": [("log", 1.4e-45), ("log", 1e-39), ("rsqrt", 1e-44), ("log1p", -1e-40)],
     "lost beside 1": [("log", 1), ("log1p", 6e-8), ("softplus", -17), ("softplus", -100)],
+    "a gate that overflows": [("gelu_tanh", 10.6), ("gelu_tanh", 3e38), ("silu", 89), ("mish", 45)],
+    "a gate that closes early": [("gelu_tanh", -5.5), ("gelu_tanh", -10), ("silu", -95)],
+    "a tail lost to 1": [("erfc", 4), ("erfc", 9.5), ("erfc", 26), ("mish", -18), ("mish", -95)],
+    "cancellation against 1": [("expm1", 1e-7), ("expm1", -0.04), ("elu", -1e-7), ("elu", -1e-40)],
+    "1 dropped too soon": [("expm1", 17), ("expm1", 37), ("silu", -17), ("silu", -37)],
 }
 LIMITS = {
     "log": (np.nan, -inf, -inf, inf),
@@ -28,6 +33,12 @@ LIMITS = {
     "erf": (-1.0, -0.0, 0.0, 1.0),
     "sigmoid": (0.0, 0.5, 0.5, 1.0),
     "gelu": (-0.0, -0.0, 0.0, inf),
+    "gelu_tanh": (-0.0, -0.0, 0.0, inf),
+    "silu": (-0.0, -0.0, 0.0, inf),
+    "mish": (-0.0, -0.0, 0.0, inf),
+    "elu": (-1.0, -0.0, 0.0, inf),
+    "expm1": (-1.0, -0.0, 0.0, inf),
+    "erfc": (2.0, 1.0, 1.0, 0.0),
 }
 
 
