@@ -13,7 +13,6 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 import numpy as np
-from llvmlite import ir
 
 from vecmath.simd.jit import compiler_lock, ir_text, optimise
 from vecmath.simd.native import POINTER, WORD, Function, Module, Number, Scalar, Variable

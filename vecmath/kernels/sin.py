@@ -36,9 +36,10 @@ def _sine(angle: Angle) -> Vector:
     rise = line - sine  # exact
     # Taken from the head, this makes up for the rounding of r too. Subtracting it keeps -0.
     weight = cosine * count
-    excess = fma(weight, third, fma(weight, second, fma(-cosine, head, rise))) - sine_low
+    excess = fma(weight, third, fma(weight, second, fma(-cosine, head, rise)))
     square = r * r
     even, odd = (polynomial(square, curve) for curve in fitted("trig_bends", dtype))
-    value = line - fma(square, fma(sine, even, rise * odd), excess)
+    # Operands are emitted from left to right, and this order needs the fewest registers.
+    value = -(excess + fma(fma(rise, odd, sine * even), square, -sine_low)) + line
     half_turns = steps << 8 * dtype.itemsize - (STEPS_PER_TURN.bit_length() - 1)
     return times_sign(value, half_turns.view(dtype))
