@@ -3,6 +3,7 @@
 Everything is made when it is first asked for, so that the import compiles nothing.
 """
 
+import importlib
 from typing import Any
 
 from .runtime.threads import get_num_threads as get_num_threads
@@ -10,11 +11,13 @@ from .runtime.threads import set_num_threads as set_num_threads
 
 __version__ = "0.1.0"
 
+_MODULES = {"Recurrence": ".recurrence.cell"}
+
 
 def _public_names() -> list[str]:
     from .functions import UFUNC_NAMES
 
-    return sorted(["get_num_threads", "set_num_threads", *UFUNC_NAMES])
+    return sorted(["get_num_threads", "set_num_threads", "cells", *_MODULES, *UFUNC_NAMES])
 
 
 def __getattr__(name: str) -> Any:
@@ -22,6 +25,11 @@ def __getattr__(name: str) -> Any:
         return _public_names()
     if name.startswith("_") or name not in _public_names():
         raise AttributeError(f"module 'vecmath' has no attribute {name!r}")
+    if name == "cells":
+        return importlib.import_module(".recurrence.cells", __name__)
+    if name in _MODULES:
+        module = importlib.import_module(_MODULES[name], __name__)
+        return globals().setdefault(name, getattr(module, name))
     from .functions import ufunc
 
     return globals().setdefault(name, ufunc(name))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from llvmlite import ir
 
-from .native import C_INT, FLAG, VOID, Function, Scalar, literal
+from .native import C_INT, FLAG, VOID, Function, Number, Scalar, literal
 
 _FLOATS = {2: ir.HalfType(), 4: ir.FloatType(), 8: ir.DoubleType()}
 
@@ -70,8 +70,10 @@ class Lanes:
         first = self.assemble([element])
         return self.shuffle(first, first, [0] * self.count)
 
-    def first(self, count: Scalar) -> ir.Value:
+    def first(self, count: Number) -> ir.Value:
         """The mask of the lanes below `count`."""
+        if isinstance(count, int):
+            return ir.VectorType(FLAG, self.count)([lane < count for lane in range(self.count)])
         limit = self.broadcast(self.builder.trunc(count.value, C_INT))
         return self.builder.icmp_signed("<", limit.type(list(range(self.count))), limit)
 

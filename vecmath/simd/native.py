@@ -227,10 +227,17 @@ class Function:
         slot.type = POINTER
         return slot
 
-    def stack(self, size: int) -> Scalar:
+    def stack(self, size: int, zeroed: bool = False) -> Scalar:
         """`size` bytes that last as long as the call, aligned for any vector."""
         memory = self.slot(ir.ArrayType(BYTE, size))
         memory.align = 64
+        if zeroed:
+            self.intrinsic("llvm.memset.p0.i64", VOID, memory, BYTE(0), WORD(size), FLAG(0))
+        return Scalar(self, memory)
+
+    def dynamic_stack(self, size: Scalar) -> Scalar:
+        memory = self.builder.alloca(BYTE, size.value)
+        memory.type, memory.align = POINTER, 16
         return Scalar(self, memory)
 
     def zeros(self) -> Scalar:

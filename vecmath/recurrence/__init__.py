@@ -1,0 +1,1 @@
+"""Recurrences: equations in, one compiled loop over time out."""

@@ -1,0 +1,154 @@
+"""Calling compiled loops on arrays, in a tenth of the time that ctypes would take.
+
+`layout_key(*objects)` gives bytes that are equal only for objects of the same types and, for
+arrays, the same dtype objects, shapes, strides and writability. With it, a caller checks each new
+layout once. `launch(order, *arrays)` then runs an order on the arrays' data, unchecked, without
+the GIL, on as many threads as pays, and in the default floating-point mode.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ..simd.jit import Compiled, host_target
+from ..simd.native import C_INT, POINTER, WORD, Function, Module, Scalar, Variable
+from . import c_api, pool
+from .compiling import compiling
+from .environment import default_mode
+
+BODY = [POINTER, POINTER, POINTER, WORD, WORD]
+"""The parameters of body(parameters, data of each array, workspace, part, parts)."""
+
+_ADDRESS, _WORK, _MOST_PARTS, _WORKSPACE, _PARAMETERS = range(5)
+_METH_FASTCALL = 0x80
+_WRITEABLE = 0x400
+_CACHE_LINE = 64
+_LAYOUTS_KEPT = 256
+
+# PyArrayObject_fields, in numpy/ndarraytypes.h, in words after the object's head.
+_HEAD = object.__basicsize__
+_DATA, _NDIM, _SHAPE, _STRIDES, _, _DTYPE, _FLAGS = (_HEAD + 8 * word for word in range(7))
+_TYPE = _HEAD - 8
+_MAX_DIMENSIONS = 64
+
+_Entry = TypeVar("_Entry")
+
+
+def order(
+    address: int, parameters: Sequence[int], work: int, most_parts: int, workspace: int = 0
+) -> np.ndarray:
+    """A body with its parameters. Work is in vector instructions, and the workspace in bytes."""
+    return np.array([address, min(work, 1 << 60), most_parts, workspace, *parameters], np.int64)
+
+
+class LayoutCache(dict[bytes, _Entry], Generic[_Entry]):
+    """What was worked out for each recent `layout_key`."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, object] = {}
+
+    def remember(self, objects: Sequence[Any], entry: _Entry) -> None:
+        if len(self) >= _LAYOUTS_KEPT:
+            self.clear()
+        # A key holds the addresses of types and dtypes, which no other object may come to have.
+        for kind in (*map(type, objects), *(x.dtype for x in objects if type(x) is np.ndarray)):
+            if id(kind) not in self._kept:
+                if len(self._kept) >= _LAYOUTS_KEPT:
+                    return
+                self._kept[id(kind)] = kind
+        self[layout_key(*objects)] = entry
+
+
+def _emit_layout_key(module: Module) -> Function:
+    with module.function("layout_key", [POINTER, POINTER, WORD], POINTER) as code:
+        _, objects, count = code.parameters
+        key = code.dynamic_stack(count * (8 * (4 + 2 * _MAX_DIMENSIONS)))
+        length = Variable(code, 0)
+
+        def append(word: Scalar) -> None:
+            key.word(length.get()).store(word)
+            length.set(length.get() + 1)
+
+        with code.range(0, count) as number:
+            array = objects.word(number).load(POINTER)
+            append((array + _TYPE).load())
+            with code.when((array + _TYPE).load().equals(id(np.ndarray))):
+                dimensions = (array + _NDIM).load(C_INT)
+                append((array + _DTYPE).load())
+                append(dimensions | ((array + _FLAGS).load(C_INT) & _WRITEABLE))
+                with code.range(0, dimensions) as axis:
+                    for field in (_SHAPE, _STRIDES):
+                        append((array + field).load(POINTER).word(axis).load())
+        make_bytes = c_api.python("PyBytes_FromStringAndSize")
+        code.leave(code.call(make_bytes, key, length.get() * 8, returns=POINTER))
+    return code
+
+
+def _emit_task(module: Module) -> Function:
+    with module.function("task", pool.TASK) as code:
+        context, part, parts = code.parameters
+        order, arrays = context.load(POINTER), context.word(1).load(POINTER)
+        size, memory = order.word(_WORKSPACE).load(), Variable(code, code.pointer(0))
+        with code.when(size > 0):
+            allocate = c_api.python("PyMem_RawMalloc")
+            memory.set(code.call(allocate, size + _CACHE_LINE, returns=POINTER))
+            with code.when(memory.get().equals(0), likely=False):
+                context.word(2).atomic("xchg", 1)
+                code.leave()
+        workspace = memory.get() + (0 - memory.get().integer) % _CACHE_LINE
+        with default_mode(code):
+            body = order.word(_ADDRESS).load()
+            code.call(body, order.word(_PARAMETERS), arrays, workspace, part, parts)
+        with code.when(size > 0):
+            code.call(c_api.python("PyMem_RawFree"), memory.get())
+    return code
+
+
+def _emit_launch(module: Module) -> Function:
+    task = _emit_task(module)
+    with module.function("launch", [POINTER, POINTER, WORD], POINTER) as code:
+        _, objects, count = code.parameters
+        data = code.dynamic_stack(count * 8)
+        with code.range(0, count) as number:
+            data.word(number).store((objects.word(number).load(POINTER) + _DATA).load())
+        order = data.load(POINTER)
+        context = code.record([order, data.word(1), 0])
+        thread = code.call(c_api.python("PyEval_SaveThread"), returns=POINTER)
+        pool.share(code, task, context, order.word(_WORK).load(), order.word(_MOST_PARTS).load())
+        code.call(c_api.python("PyEval_RestoreThread"), thread)
+        with code.when(context.word(2).load().differs(0), likely=False):
+            code.leave(code.call(c_api.python("PyErr_NoMemory"), returns=POINTER))
+        code.call(c_api.python("Py_IncRef"), code.pointer(id(None)))
+        code.leave(code.pointer(id(None)))
+    return code
+
+
+class _MethodDefinition(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("address", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
+
+
+def _builtins() -> list[Callable[..., Any]]:
+    create = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(
+        c_api.python("PyCFunction_NewEx")
+    )
+    with compiling():
+        module = Module("launching", host_target())
+        functions = {b"layout_key": _emit_layout_key(module), b"launch": _emit_launch(module)}
+        compiled = Compiled(module)
+        definitions = [
+            _MethodDefinition(name, compiled.address(function), _METH_FASTCALL, None)
+            for name, function in functions.items()
+        ]
+    return [create(ctypes.addressof(c_api.keep_forever(d)), None, None) for d in definitions]
+
+
+layout_key, launch = _builtins()
