@@ -23,7 +23,7 @@ PIECES_PER_DOUBLING = 16
 class Piece(NamedTuple):
     """The sixteenth of a doubling in which a positive number lies."""
 
-    index: Vector
+    top_bits: Vector
     below_one: Vector
     """-n, as a float."""
 
@@ -31,11 +31,11 @@ class Piece(NamedTuple):
     def of(cls, x: Vector, unit: Vector | float = 1.0) -> Piece:
         """For x/unit, where x is normal and `unit` is a power of two."""
         dropped = mantissa_bits(x) - (PIECES_PER_DOUBLING.bit_length() - 1)
-        index = x.bits >> dropped
-        return cls(index, ((x.like(unit).bits >> dropped) - index).astype(x.dtype))
+        top_bits = x.bits >> dropped
+        return cls(top_bits, ((x.like(unit).bits >> dropped) - top_bits).astype(x.dtype))
 
     def row(self, table: str) -> list[Vector]:
-        return fitted_table(table, self.below_one.dtype).row(self.index)
+        return fitted_table(table, self.below_one.dtype).row(self.top_bits)
 
     @property
     def reciprocal(self) -> Vector:
@@ -100,7 +100,7 @@ def _rounded(piece: Piece, r: Vector) -> Vector:
     return whole + (r + small)
 
 
-@kernel(max_ulp=1.0)
+@kernel(max_ulp=1.0, increasing=True)
 def log(x: Vector) -> Vector:
     """The natural logarithm."""
     piece = Piece.of(x)

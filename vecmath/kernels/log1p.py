@@ -32,7 +32,7 @@ def log1p_words(x: Vector, x_low: Vector | None = None) -> DoubleWord:
     return DoubleWord(high, low if x_low is None else fma(x_low, s, low))
 
 
-@kernel(max_ulp=1.0)
+@kernel(max_ulp=1.0, increasing=True)
 def log1p(x: Vector) -> Vector:
     """log(1 + x), accurate also where x is tiny."""
     piece, _, r = _reduce(x)
