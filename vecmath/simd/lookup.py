@@ -14,7 +14,7 @@ from .lanes import Lanes, element_type
 from .native import C_INT, WORD, Scalar
 from .permutes import fits_registers, permuter
 from .table import Table
-from .value import INT32
+from .value import INT16, INT32
 
 Row = Callable[[int], ir.Value]
 """Emits a column when it is asked for, so that no more are held in registers than need be."""
@@ -22,6 +22,8 @@ Row = Callable[[int], ir.Value]
 
 def look_up(lanes: Lanes, table: Table, index: ir.Value, index_type: np.dtype) -> Row:
     dtype = table.values.dtype
+    if (lanes.count, table.columns, dtype, index_type) == (2, 1, INT16, INT16):
+        return lambda column: _pair(lanes, table, index)
     if lanes.count > 1 and fits_registers(lanes.target, table.values[:, 0]):
         return _from_registers(lanes, table, index, index_type)
     rows = _row_addresses(lanes, table, index, index_type)
@@ -38,6 +40,23 @@ def look_up(lanes: Lanes, table: Table, index: ir.Value, index_type: np.dtype) -
         return _transposed(lanes, [row + first for row in rows], dtype)[column % group]
 
     return read
+
+
+def _pair(lanes: Lanes, table: Table, index: ir.Value) -> ir.Value:
+    """Two 16-bit entries, in an integer register. Memory ports limit a loop of such lookups, and
+    this way a pair has one load for its indices and one store."""
+    code, builder = lanes.code, lanes.builder
+    start, both = (
+        code.scalar(code.module.constant_array(table.values)),
+        builder.bitcast(index, C_INT),
+    )
+
+    def entry(row: ir.Value) -> ir.Value:
+        address = start + (code.scalar(builder.zext(row, WORD)) & len(table) - 1) * INT16.itemsize
+        return builder.zext(builder.load(address.value, typ=element_type(INT16)), C_INT)
+
+    high = builder.shl(entry(builder.lshr(both, C_INT(16))), C_INT(16))
+    return builder.bitcast(builder.or_(high, entry(both)), index.type)
 
 
 def _from_registers(lanes: Lanes, table: Table, index: ir.Value, index_type: np.dtype) -> Row:

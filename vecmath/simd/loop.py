@@ -14,18 +14,27 @@ from .targets import Target
 from .trace import Trace
 
 
+def _is_lookup(trace: Trace) -> bool:
+    """Whether it only reads a 16-bit table, for which vectors would just be packed and unpacked."""
+    nodes = trace.operations()
+    return trace.result.op == "column" and all(node.dtype.itemsize == 2 for node in nodes)
+
+
+def _widest(trace: Trace) -> int:
+    return max(node.dtype.itemsize for node in (*trace.arguments, trace.result))
+
+
 def lane_count(trace: Trace, target: Target) -> int:
-    """As many lanes as one register holds of the widest array, or of float32."""
-    # A 16-bit table lookup has nothing wider, and lanes would just be packed and unpacked.
-    if all(node.dtype.itemsize == 2 for node in trace.operations()):
-        return 1
-    widest = max(node.dtype.itemsize for node in (*trace.arguments, trace.result))
-    return target.vector_bytes // max(widest, 4)
+    """As many lanes as one register holds of the widest array."""
+    return 2 if _is_lookup(trace) else target.vector_bytes // _widest(trace)
 
 
 def interleaving(trace: Trace, module: Module) -> int:
     """How many vectors to take through the operations together."""
-    return 8 if lane_count(trace, module.target) == 1 else module.target.registers // 4
+    if _is_lookup(trace):
+        return 8
+    # A vector of 16-bit elements takes two registers once it is widened.
+    return module.target.registers // (8 if _widest(trace) == 2 else 4)
 
 
 def emit_loop(module: Module, trace: Trace) -> Function:
@@ -41,7 +50,7 @@ def emit_loop(module: Module, trace: Trace) -> Function:
         never = code.scalar(FLAG(0))
         interleaved = count - count % (copies * lanes.count)
         with code.range(0, interleaved, copies * lanes.count) as start:
-            _emit_block(lanes, copies, trace, arrays, start, stream if lanes.count > 1 else never)
+            _emit_block(lanes, copies, trace, arrays, start, never if _is_lookup(trace) else stream)
         with code.range(interleaved, count, lanes.count) as start:
             _emit_block(lanes, 1, trace, arrays, start, never)
     return code
