@@ -10,6 +10,7 @@ from vecmath_accuracy import ulp
 
 # Arm has these for one type only, or not at all.
 FILES = "exp expf tanh tanhf erf erff erfc erfcf expm1 expm1f".split()
+FILES += "sinf cosf tanf".split()
 FILES += "log logf log1p log1pf pow powf".split()
 
 

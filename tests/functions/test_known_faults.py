@@ -22,8 +22,12 @@ FINITE = {
     "a tail lost to 1": [("erfc", 4), ("erfc", 9.5), ("erfc", 26), ("mish", -18), ("mish", -95)],
     "cancellation against 1": [("expm1", 1e-7), ("expm1", -0.04), ("elu", -1e-7), ("elu", -1e-40)],
     "1 dropped too soon": [("expm1", 17), ("expm1", 37), ("silu", -17), ("silu", -37)],
+    "a lost reduction": [("sin", 1e22), ("cos", 3e38), ("tan", 1e10), ("sin", 4096), ("tan", 4e6)],
 }
 LIMITS = {
+    "sin": (np.nan, -0.0, 0.0, np.nan),
+    "cos": (np.nan, 1.0, 1.0, np.nan),
+    "tan": (np.nan, -0.0, 0.0, np.nan),
     "log": (np.nan, -inf, -inf, inf),
     "log1p": (np.nan, -0.0, 0.0, inf),
     "rsqrt": (np.nan, -inf, inf, 0.0),
