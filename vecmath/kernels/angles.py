@@ -37,16 +37,17 @@ TABLE_SCALE = 2.0**512
 
 
 class Angle(NamedTuple):
-    """Some steps, and a rest of head - count·(the last two words of a step)."""
+    """Some steps, and a rest of head - number·(the last two words of a step)."""
 
     steps: Vector
-    """Their number, in the low bits."""
+    """How many, in the low bits."""
     head: Vector
-    count: Vector
+    number: Vector
+    """The same as a float. For a huge angle, whatever makes that product the rest's low word."""
 
 
 def step_words(per_turn: int, dtype: np.dtype) -> np.ndarray:
-    """The second word is so short that its product with a count is exact near every zero."""
+    """The second word is so short that its multiples are exact at every ordinary right angle."""
     return fitted("trig_turn", dtype) / per_turn
 
 
@@ -61,8 +62,8 @@ def of_angle(function: Callable[[Angle], Vector], x: Vector, per_turn: int, ahea
 def _ordinary_angle(x: Vector, per_turn: int, ahead: int) -> Angle:
     shift = rounding_shift(x) + ahead
     shifted = fma(x, per_turn / math.tau, shift)
-    count = shifted - shift
-    return Angle(shifted.bits, fma(count, -step_words(per_turn, x.dtype)[0], x), count)
+    number = shifted - shift
+    return Angle(shifted.bits, fma(number, -step_words(per_turn, x.dtype)[0], x), number)
 
 
 def _huge_angle(x: Vector, per_turn: int, ahead: int) -> Angle:
@@ -71,8 +72,8 @@ def _huge_angle(x: Vector, per_turn: int, ahead: int) -> Angle:
     wide = x.astype(FLOAT64)
     shift = rounding_shift(wide, 1 / per_turn) + ahead / per_turn
     shifted, rest = (_float32_rest if x.dtype == FLOAT32 else _float64_rest)(wide, row, shift)
-    count = rest.low * (-1 / step_words(per_turn, x.dtype)[1:].sum())
-    return Angle(shifted.bits.astype(x.bits.dtype), rest.high, count)
+    number = rest.low * (-1 / step_words(per_turn, x.dtype)[1:].sum())
+    return Angle(shifted.bits.astype(x.bits.dtype), rest.high, number)
 
 
 def _float32_rest(x: Vector, row: list[Vector], shift: float) -> tuple[Vector, DoubleWord]:

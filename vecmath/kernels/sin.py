@@ -27,15 +27,15 @@ def cos(x: Vector) -> Vector:
 
 
 def _sine(angle: Angle) -> Vector:
-    steps, head, count = angle
+    steps, head, number = angle
     dtype = head.dtype
     _, second, third = step_words(STEPS_PER_TURN, dtype)
     sine, cosine, sine_low = fitted_table("trig_sines", dtype).row(steps)
-    r = fma(count, -second, head)
+    r = fma(number, -second, head)
     line = fma(cosine, r, sine)
     rise = line - sine  # exact
     # Taken from the head, this makes up for the rounding of r too. Subtracting it keeps -0.
-    weight = cosine * count
+    weight = cosine * number
     excess = fma(weight, third, fma(weight, second, fma(-cosine, head, rise)))
     square = r * r
     even, odd = (polynomial(square, curve) for curve in fitted("trig_bends", dtype))

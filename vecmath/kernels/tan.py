@@ -24,13 +24,13 @@ def tan(x: Vector) -> Vector:
 
 
 def _tangent(angle: Angle) -> Vector:
-    steps, head, count = angle
+    steps, head, number = angle
     dtype = head.dtype
     _, second, third = step_words(STEPS_PER_TURN, dtype)
     a, b = Table(np.array(_DIRECTIONS, dtype)).row(steps)
-    r = fma(count, -second, head)
+    r = fma(number, -second, head)
     # Corrections are subtracted, which keeps -0.
-    r_excess = fma(count, third, fma(count, second, r - head))
+    r_excess = fma(number, third, fma(number, second, r - head))
     square = r * r
     excess = fma(-r * square, polynomial(square, fitted("trig_tangent", dtype)), r_excess)
     t = r - excess
