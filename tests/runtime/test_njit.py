@@ -9,7 +9,6 @@ import pytest
 import vecmath
 from tests.support import assert_same_bits, run_python, varied, varied_arguments
 from vecmath import tanh
-from vecmath.runtime.symbols import Export
 
 
 @numba.njit
@@ -25,6 +24,10 @@ def tanh_into(x, out):
 @numba.njit
 def new_pow(x, y):
     return vecmath.pow(x, y)
+
+
+def calls_vector_function(compiled):
+    return re.search(r"vecmath\.\w+\.float\d+\.x(2|4|8|16)\b", *compiled.inspect_asm().values())
 
 
 def scalar_loop(function, **options):
@@ -48,9 +51,13 @@ def test_scalar_loop_is_vectorised_and_ignores_fastmath(function, dtype):
         for first in range(0, 3000, length):
             loop(*(x[first : first + length] for x in (out, *arguments)))
         assert_same_bits(out, function(*arguments))
-    export = Export(function, np.dtype(dtype))
-    vector_functions = [re.escape(export.symbol(count)) for count in export.lane_counts[1:]]
-    assert re.search("|".join(vector_functions), loop.inspect_asm(loop.signatures[0]))
+    assert calls_vector_function(loop)
+
+
+def test_lone_scalar():
+    lone = numba.njit(lambda x: tanh(x))
+    assert lone(0.5) == tanh(0.5)
+    assert not calls_vector_function(lone)
 
 
 def test_layouts():

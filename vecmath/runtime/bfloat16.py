@@ -21,6 +21,7 @@ from .ufuncs import Signature, Tracer, add_user_loop
 
 _DEFAULT_TYPE_RESOLVER = 39
 _MOST_OPERANDS = 3
+_WAS_PYTHON_FLOAT = 1 << 29  # NumPy's flag on the array that it makes of one
 
 Demands = tuple[np.dtype | None, ...] | None
 """The types that `dtype=` or `signature=` asks for."""
@@ -49,22 +50,25 @@ class _LateLoops:
         self.ufunc, self.signatures, self.tracer = ufunc, signatures, tracer
         self.added: Sequence[Signature] = ()
 
-    def resolve(self, source: np.dtype, demands: Demands) -> tuple[np.dtype, ...] | None:
-        """The types of the loop to run, or None to let NumPy choose."""
+    def resolve(
+        self, inputs: Sequence[np.ndarray], demands: Demands
+    ) -> tuple[np.dtype, ...] | None:
+        """The types of the loop to run, or None to let NumPy choose.
+
+        NumPy finds these loops only through an input's type, and then widens beside a Python float.
+        """
         has_others = self.ufunc.ntypes > 0
         if has_others and not hasattr(sys.modules.get("ml_dtypes"), "bfloat16"):
             return None
         bfloat16 = self._add()
-        # NumPy looks for such loops only if an input has the type.
-        if has_others and not any(d is not None and d == bfloat16 for d in demands or ()):
+        demanded = {k: dtype for k, dtype in enumerate(demands or ()) if dtype is not None}
+        given = {x.dtype for x in inputs if not x.flags.num & _WAS_PYTHON_FLOAT}
+        if has_others and bfloat16 not in demanded.values() and given != {bfloat16}:
             return None
         for signature in self.added:
             dtypes = signature.dtypes(self.ufunc.nin)
-            pairs = zip(demands or dtypes, dtypes, strict=True)
-            is_free = not has_others and (demands is None or demands[0] is None)
-            if all(d is None or d == dtype for d, dtype in pairs) and (
-                not is_free or np.can_cast(source, signature.source)
-            ):
+            may_cast = has_others or 0 in demanded or np.can_cast(inputs[0].dtype, signature.source)
+            if may_cast and all(dtypes[k] == dtype for k, dtype in demanded.items()):
                 return dtypes
         return None
 
@@ -86,8 +90,8 @@ class _LateLoops:
 _LATE_LOOPS: dict[np.ufunc, _LateLoops] = {}
 
 
-def _resolve(ufunc: np.ufunc, operand: np.ndarray, demands: Demands) -> object:
-    return _LATE_LOOPS[ufunc].resolve(operand.dtype, demands)
+def _resolve(ufunc: np.ufunc, demands: Demands, *inputs: np.ndarray) -> object:
+    return _LATE_LOOPS[ufunc].resolve(inputs, demands)
 
 
 @functools.cache
@@ -97,11 +101,14 @@ def _type_resolver() -> int:
     with module.function("resolve", [POINTER, C_INT, *[POINTER] * 3], C_INT) as code:
         ufunc, casting, operands, demands, dtypes = code.parameters
         arity, none = (ufunc + object.__basicsize__).load(C_INT), code.pointer(id(None))
-        last_input = operands.word(arity - 1).load(POINTER)
-        arguments = code.record([ufunc, last_input, code.select(demands.equals(0), none, demands)])
+        demanded = code.select(demands.equals(0), none, demands)
+        arguments = code.record([ufunc, demanded, *[0] * _MOST_OPERANDS])
+        inputs = arguments.word(2)
+        with code.range(0, arity) as k:
+            inputs.word(k).store(operands.word(k).load())
         hook = code.pointer(id(c_api.keep_forever(_resolve)))
         call = c_api.python("PyObject_Vectorcall")
-        chosen = code.call(call, hook, arguments, 3, 0, returns=POINTER)
+        chosen = code.call(call, hook, arguments, arity + 2, 0, returns=POINTER)
         with code.when(chosen.equals(0)):
             code.leave(C_INT(-1))
         with code.when(chosen.differs(none)):
@@ -111,10 +118,7 @@ def _type_resolver() -> int:
             code.call(c_api.python("Py_DecRef"), chosen)
             code.leave(C_INT(0))
         code.call(c_api.python("Py_DecRef"), chosen)
-        # NumPy would choose by the type of `out`, and then remember that for these inputs.
-        inputs = code.record([0] * _MOST_OPERANDS)
-        with code.range(0, arity) as k:
-            inputs.word(k).store(operands.word(k).load())
+        # Given `out`, NumPy would choose by its type, and then remember that for these inputs.
         default = c_api.ufunc_api(_DEFAULT_TYPE_RESOLVER)
         status = code.call(default, ufunc, casting, inputs, demands, dtypes, returns=C_INT)
         code.leave(code.builder.trunc(status.value, C_INT))
