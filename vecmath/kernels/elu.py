@@ -16,7 +16,7 @@ from .expm1 import ROUNDS_TO_MINUS_ONE, exponential_less_one
 _EXPONENT_BIAS = 127
 
 
-@kernel(max_ulp=1.0, bounds=(-1.0, math.inf))
+@kernel(max_ulp=1.0, bounds=(-1.0, math.inf), increasing=True)
 def elu(x: Vector) -> Vector:
     """The exponential linear unit with alpha 1: x where x > 0, and e^x - 1 elsewhere."""
     method = _by_doublings if x.dtype == FLOAT32 else exponential_less_one

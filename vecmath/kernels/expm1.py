@@ -60,7 +60,7 @@ def exponential_less_one(x: Vector, one: Vector | None = None) -> Vector:
     return low - negated
 
 
-@kernel(max_ulp=1.0, bounds=(-1.0, math.inf))
+@kernel(max_ulp=1.0, bounds=(-1.0, math.inf), increasing=True)
 def expm1(x: Vector) -> Vector:
     """e^x - 1, accurate near zero too."""
     limit = _ONE_STILL_COUNTS[x.dtype]
