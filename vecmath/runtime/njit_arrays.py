@@ -134,7 +134,8 @@ def array_function(
     def converted(inputs, out):
         result = np.empty(out.shape, dtype)
         fill(inputs, np.atleast_1d(result))
-        out[...] = result
+        for index in np.ndindex(out.shape):  # Numba is slow to compile `out[...] = result`
+            out[index] = result[index]
         return out
 
     if out is None:
