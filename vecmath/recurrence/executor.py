@@ -71,7 +71,8 @@ class Executor:
             for preparation in code.preparation:
                 tensors = preparation.program.outputs
                 results = [np.empty(tensor.shape, self.dtype) for tensor in tensors]
-                (order,) = Executor(preparation, weights).orders(1, 1, [0] * len(results))
+                preparer = Executor(preparation, weights)  # owns the memory that the order reads
+                (order,) = preparer.orders(1, 1, [0] * len(results))
                 launching.launch(order, *results)
                 self.values.update(zip(tensors, results, strict=True))
         self._addresses(code.single)
