@@ -64,7 +64,8 @@ def test_case_races_and_everyone_agrees(case):
     result = race(case, Field(["numpy", "scipy"]), seconds=0)
     assert result.wrong == []
     assert result.ratio > 0
-    assert not case.against_peers or result.ours.verdict.max_ulp < 1
+    if case.against_peers and not case.group.startswith("recurrences"):  # these have no ULP bound
+        assert result.ours.verdict.max_ulp < 1
 
 
 def test_asv_classes_run():

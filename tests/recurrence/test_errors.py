@@ -118,7 +118,12 @@ def test_the_caret_follows_line_breaks_and_tabs():
 
 @pytest.mark.parametrize(
     ("body", "meant"),
-    [("hiden[c]", "hidden"), ("sigmod(1)", "sigmoid"), ("whre(1)", "where"), ("signl[0]", "signal")],
+    [
+        ("hiden[c]", "hidden"),
+        ("sigmod(1)", "sigmoid"),
+        ("whre(1)", "where"),
+        ("signl[0]", "signal"),
+    ],
 )
 def test_did_you_mean(body, meant):
     assert re.search(rf"(?i)did you mean \W?{meant}\b", refusal(readout=f"y[c] = {body}"))

@@ -152,3 +152,18 @@ def test_a_running_softmax():
     x = np.random.default_rng(0).normal(500, 3, (20, 50)).astype(np.float32)
     e = np.exp(x.astype(np.float64) - 500)
     assert_close(cell.bind().run({"x": x})[0], np.cumsum(e / e.sum(1, keepdims=True), axis=0))
+
+
+@pytest.mark.parametrize("size", [5, 33, 200])
+def test_terms_of_the_weights_alone(size):
+    """These are computed once, by code and packed weights that are then dropped."""
+    program = small(
+        index={"c": size, "j": size},
+        weights=["w[c,j]"],
+        init=["h[c] = sum(j, w[c,j])"],
+        update=["h[c] = h[c] + x[c]*sum(j, w[j,c])"],
+    )
+    for seed in range(5):
+        weights = normal(program, "weights", seed=seed)
+        model = vecmath.Recurrence(**program).bind(**weights)
+        assert_matches_interpreter(model, program, weights, normal(program, "inputs", (2,)))

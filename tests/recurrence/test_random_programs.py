@@ -16,7 +16,9 @@ from tests.recurrence.support import (
     normal,
 )
 
-SEEDS = range(int(os.environ.get("VECMATH_RANDOM_PROGRAMS", "16")))
+SEEDS = range(int(os.environ.get("VECMATH_RANDOM_PROGRAMS", "24")))
+# Enough rows for the code that puts a batch across the lanes, with some left over.
+STEPS_AND_ROWS = (9, 21)
 SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-42, -3e38]
 
 
@@ -25,7 +27,7 @@ def prepared(seed, exact):
     print(program)
     dtype = np.float64 if seed % 4 == 3 else np.float32
     weights = normal(program, "weights", (), dtype, seed)
-    cell = vecmath.Recurrence(**program)
+    cell = vecmath.Recurrence(**program, dtype=dtype)
     assert cell.exact == exact
     return program, weights, cell.bind(**weights), dtype
 
@@ -44,7 +46,9 @@ def test_exact_programs_match_bit_for_bit(seed):
     inputs = normal(program, "inputs", (4,), dtype, seed)
     for values in (inputs, with_special_values(inputs, seed)):
         assert_matches_interpreter(model, program, weights, values, dtype)
-    assert_same_however_it_runs(model, program, normal(program, "inputs", (9, 3), dtype, seed))
+    assert_same_however_it_runs(
+        model, program, normal(program, "inputs", STEPS_AND_ROWS, dtype, seed)
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -60,7 +64,7 @@ def test_inexact_programs_match_a_step_at_a_time(seed):
             np.testing.assert_allclose(actual[name], tensor, 0, tolerance * scale, err_msg=name)
 
     check(model.initial_state(), reference.initial_state())
-    inputs, state = normal(program, "inputs", (9, 3), dtype, seed), model.initial_state()
+    inputs, state = normal(program, "inputs", STEPS_AND_ROWS, dtype, seed), model.initial_state()
     for t in range(3):
         expected_outputs, expected_state = reference.step(each(inputs, (t, 0)), state)
         outputs, state = model.step(each(inputs, (t, 0)), state)

@@ -16,7 +16,7 @@ def test_nothing_outside_an_array_is_touched():
         from tests.support import guarded
         for name, program in PROGRAMS.items():
             model = shared_model(name)
-            for steps, batch in [((), ()), ((), (3,)), ((1,), ()), ((67,), ()), ((5,), (7,))]:
+            for steps, batch in [((), ()), ((), (3,)), ((1,), ()), ((67,), ()), ((5,), (21,))]:
                 plain = normal(program, "inputs", steps + batch), normal(program, "update", batch)
                 for at_end in (True, False):
                     fenced = [{k: guarded(x, at_end) for k, x in d.items()} for d in plain]
