@@ -11,7 +11,13 @@ from .runtime.threads import set_num_threads as set_num_threads
 
 __version__ = "0.1.0"
 
-_MODULES = {"Recurrence": ".recurrence.cell"}
+_ROW_FUNCTIONS = ("softmax", "log_softmax", "logsumexp", "layer_norm", "rms_norm", "sum", "mean")
+_MODULES = {
+    "Recurrence": ".recurrence.cell",
+    "fuse": ".graph.fusion",
+    **dict.fromkeys(("Graph", "data_type", "reduction_mode"), ".graph.builder"),
+    **dict.fromkeys(_ROW_FUNCTIONS, ".graph.rows"),
+}
 
 
 def _public_names() -> list[str]:

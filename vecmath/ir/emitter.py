@@ -46,6 +46,8 @@ class Frame(NamedTuple):
     storage: Mapping[Tensor, Storage]
     sizes: Mapping[Index, Scalar]
     point: Point
+    origins: Mapping[Index, Scalar] = {}
+    """Where dynamic indices start, if not at 0."""
 
 
 def emit_nest(code: Function, nest: Nest, frame: Frame, backward: Scalar | None = None) -> None:
@@ -108,6 +110,8 @@ class _Tile(Lowering):
         whole = size - size % step
 
         def positions(base: Scalar | None, first: int, count: int) -> list[Position]:
+            if base is not None and index in self.frame.origins:
+                base += self.frame.origins[index]
             last_base = whole - step if base is not None and isinstance(whole, int) else 0
             return [Position(base, first + k * width, last_base, spread) for k in range(count)]
 
@@ -132,7 +136,7 @@ class _Tile(Lowering):
                 yield positions(base, 0, 1)
         if width > 1:
             with self.code.when(self.code.scalar(vectors) < size):
-                yield [Position(self.code.scalar(vectors), spread=True, valid=size - vectors)]
+                yield [positions(self.code.scalar(vectors), 0, 1)[0]._replace(valid=size - vectors)]
 
     def needs(self, node: Vector) -> Sequence[Vector]:
         return () if node.op == "reduce" else super().needs(node)
@@ -146,6 +150,11 @@ class _Tile(Lowering):
         if node.op == "read":
             read = functools.partial(self.memory().read, node.detail)
             return self._distinct(node, {}, lambda tile: [*map(read, tile.points)])
+        if node.op == "stash":
+            memory = self.memory()
+            for point, vector in zip(self.points, values[node.args[0]], strict=True):
+                memory.write(node.detail, point, vector)
+            return values[node.args[0]]
         if node.op == "index":
             kind = element_type(node.dtype)
             return [lane_values(self.lanes, point[node.detail], kind) for point in self.points]

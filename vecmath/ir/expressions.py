@@ -97,6 +97,11 @@ def call(function: Callable[..., Vector], *arguments: Vector) -> Vector:
     return Vector("call", arguments[0].dtype, *arguments, detail=function)
 
 
+def stash(target: Access, value: Vector) -> Vector:
+    """`value`, which is also stored whenever it is computed."""
+    return Vector("stash", value.dtype, value, detail=target)
+
+
 def reads(roots: Iterable[Vector]) -> list[Access]:
     return [node.detail for node in in_order(roots) if node.op == "read"]
 
@@ -126,8 +131,8 @@ class FreeIndices(dict[Vector, frozenset[Index]]):
         for node in in_order([root], self):
             free: frozenset[Index] = frozenset().union(*(self[arg] for arg in node.args))
             match node.op:
-                case "read":
-                    free = frozenset(node.detail.indices)
+                case "read" | "stash":
+                    free = free.union(node.detail.indices)
                 case "index":
                     free = frozenset([node.detail])
                 case "reduce":

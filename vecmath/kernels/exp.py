@@ -60,7 +60,7 @@ class Exponential(NamedTuple):
 
 
 @functools.cache
-def _powers(dtype: np.dtype, count: int) -> Table:
+def power_table(dtype: np.dtype, count: int) -> Table:
     """The fitted rows, less the j that lands in the significand when n joins the exponent."""
     rows = fitted("exp_powers", dtype)[:: STEPS_PER_DOUBLING // count].copy()
     bits = rows.view(f"i{dtype.itemsize}")
@@ -78,7 +78,9 @@ class Steps(NamedTuple):
     per_doubling: int
 
     @classmethod
-    def nearest(cls, x: Vector, rate: float = 1, doublings: int = 0, wide: bool = False) -> Steps:
+    def nearest(
+        cls, x: Vector, rate: float = 1, doublings: Vector | int = 0, wide: bool = False
+    ) -> Steps:
         """For 2^doublings·e^(rate·x), where |rate| is a power of two.
 
         `wide` halves N. That costs one more FMA, and on AVX2 saves four operations in float32.
@@ -96,7 +98,7 @@ class Steps(NamedTuple):
     def exponential(self, r: Vector) -> Exponential:
         """The parts of e^(rate·x), given the r that is left of x after these steps."""
         powers, is_wide = (
-            _powers(r.dtype, self.per_doubling),
+            power_table(r.dtype, self.per_doubling),
             self.per_doubling < STEPS_PER_DOUBLING,
         )
         curve = fitted("exp_wide_slope" if is_wide else "exp_slope", r.dtype)
@@ -105,15 +107,18 @@ class Steps(NamedTuple):
         slope = polynomial(r, curve * self.rate ** np.arange(1, len(curve) + 1))
         return Exponential(power.bits + exponent, fma(r, slope, power_error))
 
+    def exponential_of(self, x: Vector, x_low: Vector | None = None) -> Exponential:
+        """The same, given the x to which these steps are nearest."""
+        step_high, step_low = self.size
+        r = fma(self.number, -step_high, x)  # exact
+        if x_low is None:
+            return self.exponential(fma(self.number, -step_low, r))
+        return self.exponential(r + fma(self.number, -step_low, x_low))
+
 
 def exponential(x: Vector, x_low: Vector | None = None, rate: float = 1.0) -> Exponential:
-    """The parts of e^(rate·(x + x_low)), for exponents up to twice SATURATION."""
-    steps = Steps.nearest(x, rate)
-    step_high, step_low = steps.size
-    r = fma(steps.number, -step_high, x)  # exact
-    if x_low is None:
-        return steps.exponential(fma(steps.number, -step_low, r))
-    return steps.exponential(r + fma(steps.number, -step_low, x_low))
+    """The parts of e^(rate·(x + x_low)), for exponents up to a few thousand."""
+    return Steps.nearest(x, rate).exponential_of(x, x_low)
 
 
 @kernel(max_ulp=1.0, bounds=(0.0, math.inf), increasing=True)

@@ -25,7 +25,7 @@ from ..simd import (
 )
 from .coefficients import fitted
 from .declaration import kernel
-from .exp import HEADROOM, SATURATION, Exponential, Steps, _powers
+from .exp import HEADROOM, SATURATION, Exponential, Steps, power_table
 
 ROUNDS_TO_MINUS_ONE = {FLOAT32: -17.5, FLOAT64: -37.5}
 _ONE_STILL_COUNTS = {FLOAT32: 16.0, FLOAT64: 36.0}
@@ -33,7 +33,7 @@ _ONE_STILL_COUNTS = {FLOAT32: 16.0, FLOAT64: 36.0}
 
 @functools.cache
 def _powers_and_surplus(dtype: np.dtype, count: int) -> Table:
-    powers, errors = _powers(dtype, count).values.T
+    powers, errors = power_table(dtype, count).values.T
     return Table(np.stack([powers, 0 - errors], axis=1))
 
 

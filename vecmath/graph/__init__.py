@@ -1,0 +1,1 @@
+"""Fused pointwise and reduction graphs: `fuse`, `Graph`, and the functions built on them."""

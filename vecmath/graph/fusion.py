@@ -1,0 +1,209 @@
+"""`fuse`: a function of arrays that is traced, compiled and run as a whole."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..runtime.compiling import compiling
+from ..runtime.launching import LayoutCache, launch, layout_key
+from .lane_types import check_supported
+from .nodes import Layout
+from .pipeline import Pipeline, Plan, Signature, Static
+from .tracing import Traced
+
+_NUMBER_TYPES = {float: np.float64, int: np.int64}
+_OVERLAP_EFFORT = 1000
+
+
+class _Call(NamedTuple):
+    """All that follows from the arguments' types, shapes and strides."""
+
+    plan: Plan
+    has_scalars: bool
+    results: int
+    is_tuple: bool
+
+
+class Fused:
+    """A function that takes arrays and numbers, and `out=`. Make one with `fuse`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._pipelines: dict[tuple[Signature, tuple[str, ...]], Pipeline] = {}
+        self._calls: LayoutCache[_Call] = LayoutCache()
+        self._calls_in_place: LayoutCache[_Call] = LayoutCache()
+
+    @property
+    def signatures(self) -> list[Signature]:
+        """The patterns of types and layouts that have been compiled."""
+        return [signature for signature, _ in self._pipelines]
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        name = getattr(self, "__qualname__", "")
+        if (
+            getattr(sys.modules.get(self.__module__), name, None) is self
+            and self.__module__ != "__main__"
+        ):
+            return name
+        return Fused, (self._function,)
+
+    def __call__(self, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
+        if keywords or type(out) is tuple:
+            return self._call_slowly(arguments, out, keywords)
+        if out is None:
+            call, given = self._calls.get(layout_key(*arguments)), []
+        else:
+            key, given = layout_key(*arguments, None, out), [out]
+            call = self._calls.get(key)
+            for argument in arguments:
+                if argument is out:
+                    call = self._calls_in_place.get(key)
+                elif type(argument) is np.ndarray and np.may_share_memory(argument, out):
+                    call = None
+                    break
+        if call is None:
+            return self._call_slowly(arguments, out, keywords)
+        (orders, allocators), has_scalars, results, is_tuple = call
+        arrays: Sequence[Any] = arguments
+        if has_scalars:
+            arrays = [np.asarray(x, _NUMBER_TYPES.get(type(x))) for x in arguments]
+        made = given + [allocate() for allocate in allocators]
+        for order in orders:
+            launch(order, *arrays, *made)
+        if is_tuple:
+            return tuple(x if x.ndim else x[()] for x in made[:results])
+        return made[0] if made[0].ndim or given else made[0][()]
+
+    def prepare(self, *arguments: Any, out: Any = None) -> None:
+        """Compile for arguments like these, and check their shapes."""
+        arrays, outputs = [_as_array(x) for x in arguments if not _is_static(x)], _outputs(out)
+        self._pipeline(arguments, (), outputs, in_place=False).plan(arrays, outputs)
+
+    def _pipeline(
+        self, values: Sequence[Any], names: tuple[str, ...], outputs: Sequence[Any], in_place: bool
+    ) -> Pipeline:
+        layouts = tuple(None if array is None else Layout.of(array) for array in outputs)
+        signature = Signature(
+            tuple(map(_kind, values)), layouts if any(layouts) else None, in_place
+        )
+        if (signature, names) not in self._pipelines:
+            count = len(values) - len(names)
+
+            def function(*traced: Any) -> Any:
+                return self._function(
+                    *traced[:count], **dict(zip(names, traced[count:], strict=True))
+                )
+
+            with compiling():
+                if (signature, names) not in self._pipelines:
+                    self._pipelines[signature, names] = Pipeline(function, signature)
+        return self._pipelines[signature, names]
+
+    def _call_slowly(self, arguments: Sequence[Any], out: Any, keywords: dict[str, Any]) -> Any:
+        values, outputs = [*arguments, *keywords.values()], _outputs(out)
+        if any(isinstance(value, Traced) for value in values):
+            if out is not None:
+                raise TypeError("fuse cannot trace out=: pass it to the outermost fused function")
+            return self._function(*arguments, **keywords)
+        values = [x if _is_static(x) or type(x) in _NUMBER_TYPES else _as_array(x) for x in values]
+        arrays = [_as_array(value) for value in values if not _is_static(value)]
+        shared = [(x, y) for x in arrays for y in outputs if y is not None and _overlap(x, y)]
+        in_place = bool(shared) and all(
+            x.__array_interface__ == y.__array_interface__ for x, y in shared
+        )
+        pipeline = self._pipeline(values, tuple(keywords), outputs, in_place)
+        targets = list(outputs)
+        needs_copy = bool(shared) and not (in_place and pipeline.works_in_place)
+        if needs_copy:
+            targets = [
+                y if y is None or not any(y is z for _, z in shared) else np.empty_like(y)
+                for y in outputs
+            ]
+            pipeline = self._pipeline(values, tuple(keywords), targets, in_place=False)
+
+        plan, count = pipeline.plan(arrays, targets), len(pipeline.staging.outputs)
+        allocated = (allocate() for allocate in plan.allocators)
+        made = [next(allocated) if y is None else y for y in targets] + list(allocated)
+        for order in plan.orders:
+            launch(order, *arrays, *made)
+        results = [y if y.ndim else y[()] for y in made[:count]]
+        for k, output in enumerate(outputs):
+            if output is not None:
+                if output is not made[k]:
+                    output[...] = made[k]
+                results[k] = out[k] if isinstance(out, tuple) else out
+        if not (keywords or needs_copy or isinstance(out, tuple)):
+            self._remember(arguments, out, _Call(plan, False, count, pipeline.is_tuple), in_place)
+        return tuple(results) if pipeline.is_tuple else results[0]
+
+    def _remember(self, arguments: Sequence[Any], out: Any, call: _Call, in_place: bool) -> None:
+        def is_plain(x: Any) -> bool:
+            return type(x) is np.ndarray and x.dtype.isnative and x.size > 0
+
+        scalars = [x for x in arguments if not is_plain(x)]
+        if not all(type(x) in _NUMBER_TYPES or isinstance(x, np.floating) for x in scalars):
+            return
+        call = call._replace(has_scalars=bool(scalars))
+        if out is None:
+            self._calls.remember(arguments, call)
+        elif is_plain(out):
+            calls = self._calls_in_place if in_place else self._calls
+            calls.remember([*arguments, None, out], call)
+
+
+def fuse(function: Callable[..., Any]) -> Fused:
+    """Compile a function of arrays into loops that make no temporaries. See docs/fusion.md.
+
+    >>> @fuse
+    ... def gate(x, y):
+    ...     return vecmath.tanh(x) * vecmath.sigmoid(y)
+    """
+    if not callable(function):
+        raise TypeError(f"fuse takes a function, not {type(function).__name__}")
+    return Fused(function)
+
+
+def _is_static(value: Any) -> bool:
+    return value is None or type(value) in (bool, str)
+
+
+def _as_array(value: Any) -> np.ndarray:
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError(
+            "fuse cannot trace a masked array: pass its data and its mask, and use np.where"
+        )
+    array = np.asarray(value, _NUMBER_TYPES.get(type(value)))
+    check_supported(array.dtype)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
+
+
+def _kind(value: Any) -> Layout | Static | type:
+    if _is_static(value):
+        return Static(value)
+    return type(value) if type(value) in _NUMBER_TYPES else Layout.of(_as_array(value))
+
+
+def _outputs(out: Any) -> list[np.ndarray | None]:
+    outputs = list(out) if isinstance(out, tuple) else [] if out is None else [out]
+    given = [array for array in outputs if array is not None]
+    for array in given:
+        if not isinstance(array, np.ndarray) or _as_array(array).dtype != array.dtype:
+            raise TypeError(
+                f"out must be an array in native byte order, not {type(array).__name__}"
+            )
+        if not array.flags.writeable:
+            raise ValueError("out is read-only")
+    if any(_overlap(a, b) for a, b in itertools.combinations(given, 2)):
+        raise ValueError("the arrays in out overlap each other")
+    return outputs
+
+
+def _overlap(a: np.ndarray, b: np.ndarray) -> bool:
+    return np.may_share_memory(a, b, max_work=_OVERLAP_EFFORT)

@@ -1,0 +1,299 @@
+"""From a graph of arrays to stages, each of which is one nest of loops.
+
+A reduction along the contiguous axis is computed inside the loop over rows, just before the row's
+other work, while the row is in the cache. Any other that is used more than once gets a stage of its
+own, and an array for its result. Nothing else is ever stored, except into an output.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..ir.expressions import (
+    Access,
+    Assignment,
+    Index,
+    Reduction,
+    Subscript,
+    Tensor,
+    index_value,
+    reduce,
+    stash,
+)
+from ..ir.tiling import node_cost
+from ..simd import INT64, Vector, argument, constant
+from ..simd.value import in_order
+from .lane_types import carried, for_storing, loaded, stored
+from .nodes import Dimension, Dimensions, Layout, Node
+
+PARTIALS = 16
+_WORTH_STASHING = 10
+
+Indices = tuple[Index | None, ...]
+
+
+class Array(NamedTuple):
+    """An argument, an output or a reduction's result."""
+
+    tensor: Tensor
+    layout: Layout
+    dimensions: Dimensions
+
+    @classmethod
+    def of(cls, layout: Layout, dimensions: Dimensions) -> Array:
+        axes = tuple(Index("axis", 1, dynamic=True) for _ in dimensions)
+        return cls(Tensor("array", stored(layout.dtype), axes), layout, dimensions)
+
+    @classmethod
+    def new(cls, dtype: np.dtype, dimensions: Dimensions, order: Sequence[int]) -> Array:
+        long = tuple(dimension is not None for dimension in dimensions)
+        return cls.of(Layout(dtype, long, tuple(order), (True,) * len(order)), dimensions)
+
+    def at(self, indices: Indices) -> Access:
+        moving = (index if k in self.layout.order else None for k, index in enumerate(indices))
+        return Access(self.tensor, tuple(map(Subscript, moving)))
+
+    def read(self, indices: Indices) -> Vector:
+        return loaded(self.at(indices).read(), self.layout.dtype)
+
+    def assign(self, indices: Indices, value: Vector) -> Assignment:
+        return Assignment(self.at(indices), for_storing(value, self.layout.dtype))
+
+
+@dataclass
+class Stage:
+    loops: list[Index]
+    spread: bool
+    """Whether the last loop runs across the lanes. If not, the reductions inside do."""
+    assignments: list[Assignment] = field(default_factory=list)
+    parts: Dimension | None = None
+    """For a reduction to one number, which has no loop: how many parts are reduced separately."""
+
+
+class _Site(NamedTuple):
+    node: Node
+    indices: Indices
+
+
+class Staging:
+    """Its arrays are the arguments, then the outputs, then the reductions' results."""
+
+    def __init__(
+        self,
+        arguments: Sequence[Array],
+        results: Sequence[Node],
+        given: Sequence[Layout | None],
+        in_place: bool,
+    ) -> None:
+        self.outputs = [
+            Array.of(layout, node.dimensions)
+            if layout
+            else Array.new(node.dtype, node.dimensions, node.long_axes)
+            for node, layout in zip(results, given, strict=True)
+        ]
+        self.arrays = [*arguments, *self.outputs]
+        self.stages: list[Stage] = []
+        self.dimension_of: dict[Index, Dimension] = {}
+        self.sizes: dict[Tensor, Dimension] = {}
+        """The scalars that hold the sizes which the graph computes with."""
+        self._enclosing: dict[Index, frozenset[Index]] = {}
+        self._under_lanes: set[Index] = set()
+        self._elements: dict[_Site, Vector] = {}
+        self._inner: dict[_Site, _Site] = {}
+        self._stored: dict[Node, Array] = {}
+
+        groups: dict[tuple[Any, ...], list[tuple[Node, Array]]] = {}
+        for pair in zip(results, self.outputs, strict=True):
+            groups.setdefault(tuple(d and d.root for d in pair[0].dimensions), []).append(pair)
+        *earlier, last = groups.values()
+        self.has_one_shape = not earlier
+        self._stash = None if in_place else _worth_stashing(*last[0])
+        self._stash_readers: list[Indices] = []
+        self._stash_writers: set[Index] = set()
+        for group in earlier:
+            self._add_stage(group)
+        self._add_stage(last, reads_stash=True)
+
+    def _new_indices(
+        self, node: Node, axes: Sequence[int], outer: Iterable[Index]
+    ) -> dict[int, Index]:
+        indices, enclosing = {}, frozenset(outer)
+        for axis in axes:
+            indices[axis] = index = Index(f"axis{axis}", 1, dynamic=True)
+            self.dimension_of[index] = node.dimensions[axis]  # type: ignore[assignment]
+            if enclosing & self._under_lanes:
+                self._under_lanes.add(index)
+            self._enclosing[index] = enclosing = enclosing | {index}
+        return indices
+
+    def _add_stage(self, group: Sequence[tuple[Node, Array]], reads_stash: bool = False) -> None:
+        first = group[0][0]
+        by_axis = self._new_indices(first, first.long_axes, ())
+        indices = tuple(map(by_axis.get, range(len(first.dimensions))))
+        sites, loops = [_Site(node, indices) for node, _ in group], [*by_axis.values()]
+        reductions = in_order(
+            sites, needs=lambda s: [] if s.node.op == "reduce" else self._operands(s)
+        )
+        has_rows = any(
+            site.node.op == "reduce" and _is_along_rows(site.node) and {*site.indices} >= {*loops}
+            for site in reductions
+        )
+        stage = Stage(loops, spread=bool(loops) and not has_rows)
+        self._under_lanes.update(loops[-1:] if stage.spread else ())
+        self._stash_readers += [indices] if reads_stash else []
+        for site, (_, array) in zip(sites, group, strict=True):
+            stage.assignments.append(array.assign(indices, self._element(site, stage)))
+        self.stages.append(stage)
+
+    def _is_inline(self, site: _Site, stage: Stage) -> bool:
+        used = {index for index in site.indices if index}
+        if not _reduced_axes(site.node):
+            return True
+        if _is_along_rows(site.node):
+            return any(self._enclosing[i] == used for i in used) and not used & self._under_lanes
+        return stage.spread and used == {*stage.loops}
+
+    def _operands(self, site: _Site) -> list[_Site]:
+        node, indices = site
+        if node.op == "view":
+            moved = dict(zip(node.detail, indices, strict=True))
+            return [_Site(node.args[0], tuple(map(moved.get, range(len(node.args[0].dimensions)))))]
+        if node.op == "reduce":
+            if site not in self._inner:
+                axes = self._new_indices(node.args[0], _reduced_axes(node), filter(None, indices))
+                self._under_lanes.update([*axes.values()][-1:])
+                if self._stash and node is self._stash.reduction:
+                    self._stash_writers.update(axes.values())
+                inner = tuple(axes.get(axis, index) for axis, index in enumerate(indices))
+                self._inner[site] = _Site(node.args[0], inner)
+            return [self._inner[site]]
+        sites = []
+        for arg in node.args:
+            aligned = zip(
+                arg.dimensions, indices[len(indices) - len(arg.dimensions) :], strict=True
+            )
+            sites.append(_Site(arg, tuple(index if size else None for size, index in aligned)))
+        return sites
+
+    def _element(self, root: _Site, stage: Stage) -> Vector:
+        def is_in_memory(site: _Site) -> bool:
+            if site.node.op == "reduce":
+                return not self._is_inline(site, stage)
+            is_stashed = self._stash is not None and site.node is self._stash.value
+            return is_stashed and site.indices in self._stash_readers
+
+        def needs(site: _Site) -> list[_Site]:
+            return [] if is_in_memory(site) else self._operands(site)
+
+        for site in in_order([root], self._elements, needs):
+            if not is_in_memory(site):
+                value = self._computed(site, [self._elements[operand] for operand in needs(site)])
+            elif site.node.op == "reduce":
+                value = self._stored_reduction(site)
+            elif self._stash:
+                value = self._stash.output.read(site.indices)
+            self._elements[site] = value
+        return self._elements[root]
+
+    def _computed(self, site: _Site, operands: list[Vector]) -> Vector:
+        node, indices = site
+        match node.op:
+            case "input":
+                return self.arrays[node.detail].read(indices)
+            case "constant":
+                return constant(node.detail, carried(node.dtype))
+            case "size":
+                self.sizes[size := Tensor("size", INT64, ())] = node.detail
+                return Access(size, ()).read()
+            case "coordinate":
+                index = indices[node.detail]
+                return index_value(index, INT64) if index else constant(0, INT64)
+            case "view":
+                return operands[0]
+            case "reduce":
+                return self._reduced(site, operands[0])
+        value = node.detail(*operands)
+        if self._stash and node is self._stash.value and self._stash_writers.intersection(indices):
+            return stash(self._stash.output.at(indices), value)
+        return value
+
+    def _reduced(self, site: _Site, term: Vector) -> Vector:
+        fold, inner = site.node.detail.fold, self._inner[site].indices
+        indices = tuple(index for axis in _reduced_axes(site.node) if (index := inner[axis]))
+        if indices:
+            total = reduce(
+                Reduction(fold, indices, PARTIALS if _is_along_rows(site.node) else 1), term
+            )
+        else:
+            total = fold.finish(fold.step(fold.start(term.dtype), term))
+        return total.astype(carried(site.node.dtype))
+
+    def _stored_reduction(self, site: _Site) -> Vector:
+        node, is_total = site.node, not any(site.indices)
+        if node not in self._stored:
+            dimensions = (Dimension(),) if is_total else node.dimensions
+            array = Array.new(node.dtype, dimensions, [0] if is_total else node.long_axes)
+            self._stored[node] = array
+            self.arrays.append(array)
+            if is_total:
+                stage = Stage([], spread=False, parts=dimensions[0])
+                term = self._element(self._operands(site)[0], stage)
+                stage.assignments.append(array.assign((None,), self._reduced(site, term)))
+                self.stages.append(stage)
+            else:
+                self._add_stage([(node, array)])
+        array = self._stored[node]
+        if not is_total:
+            return array.read(site.indices)
+        part = Index("part", 1, dynamic=True)
+        self.dimension_of[part] = array.dimensions[0]  # type: ignore[assignment]
+        return reduce(Reduction(node.detail.of_results, (part,)), array.read((part,)))
+
+
+def _reduced_axes(node: Node) -> list[int]:
+    return [axis for axis in node.args[0].long_axes if axis in node.detail.axes]
+
+
+def _is_along_rows(node: Node) -> bool:
+    """Whether it reduces its operand's innermost axis."""
+    return any(axis in node.detail.axes for axis in node.args[0].long_axes[-1:])
+
+
+class _Stash(NamedTuple):
+    """A costly value that a reduction leaves in the output, where the last pass picks it up."""
+
+    value: Node
+    reduction: Node
+    output: Array
+
+
+def _worth_stashing(result: Node, output: Array) -> _Stash | None:
+    def roots(node: Node) -> list[Dimension | None]:
+        return [dimension and dimension.root for dimension in node.dimensions]
+
+    def region(top: Node) -> list[Node]:
+        """The pointwise operations, of the output's shape, that lead straight to `top`."""
+
+        def is_inside(node: Node) -> bool:
+            return node.op == "pointwise" and roots(node) == roots(result)
+
+        below = in_order([top], needs=lambda node: node.args if is_inside(node) else ())
+        return list(filter(is_inside, below))
+
+    def cost(top: Node) -> int:
+        values = (n.detail(*(argument(0, carried(a.dtype)) for a in n.args)) for n in region(top))
+        return sum(node_cost(part) for part in in_order(values) if part.args)
+
+    last_pass = {node for node in region(result) if carried(node.dtype) == output.layout.dtype}
+    candidates = [
+        _Stash(shared[-1], node, output)
+        for node in in_order([result])
+        if node.op == "reduce" and _reduced_axes(node)
+        if (shared := [value for value in region(node.args[0]) if value in last_pass])
+    ]
+    best = max(candidates, key=lambda candidate: cost(candidate.value), default=None)
+    return best if best and cost(best.value) >= _WORTH_STASHING else None
