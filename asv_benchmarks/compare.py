@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from pathlib import Path
 
 from . import environment
 from .case import Case, Field
@@ -27,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seconds", type=float, default=0.8, help="time spent timing each case (default: 0.8)")
     add("--every-peer", action="store_true", help="show every peer, not only the fastest")
     add("--markdown", action="store_true", help="print Markdown tables")
+    add("--page", type=Path, help="write the groups into this page, such as docs/performance.md")
     add("--list", action="store_true", help="list the chosen cases and time nothing")
     return parser
 
@@ -77,6 +79,7 @@ def _compare(cases: list[Case], options: argparse.Namespace) -> list[str]:
     from cpuinfo import get_cpu_info
     from tqdm import tqdm
 
+    from .page import update_page
     from .race import Result, race
     from .table import faults, group_table, summary_table
 
@@ -93,7 +96,11 @@ def _compare(cases: list[Case], options: argparse.Namespace) -> list[str]:
         progress = tqdm(members, group, leave=False, disable=None)
         groups[group] = results = [race(case, field, options.seconds) for case in progress]
         print(group_table(results, options.every_peer, options.markdown), end="\n\n", flush=True)
-    print(summary_table(groups, options.markdown))
+        if options.page:
+            update_page(options.page, {group: group_table(results, False, markdown=True)})
+    ratios = {group: [r.ratio for r in results if r.ratio] for group, results in groups.items()}
+    against_peers = [group for group, results in groups.items() if results[0].case.against_peers]
+    print(summary_table(ratios, against_peers, options.markdown))
     raced = [result for results in groups.values() for result in results]
     return [fault for result in raced for fault in faults(result, field.threads)]
 
@@ -103,6 +110,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if options.threads < 1:
         _parser().error("--threads must be at least 1")
+    if options.page and (options.name or options.dtype or options.match):
+        _parser().error("--page takes whole groups: leave out --name, --dtype and --match")
     # NumPy reads these on import, which is why this file's other imports are inside functions.
     environment.hold(options.threads, avx2=options.isa == "avx2")
     cases = _choose_cases(options)

@@ -38,8 +38,8 @@ def _rows(result: Result, every_peer: bool) -> Iterator[list[str]]:
         label, our_cells = "", ["", ""]
 
 
-def _summary(name: str, results: Sequence[Result]) -> Iterator[list[str]]:
-    if ratios := [result.ratio for result in results if result.ratio is not None]:
+def _summary(name: str, ratios: Sequence[float]) -> Iterator[list[str]]:
+    if ratios:
         mean = statistics.geometric_mean(ratios)
         yield [name, str(len(ratios)), f"{mean:.2f}x", f"{min(ratios):.2f}x"]
 
@@ -57,10 +57,12 @@ def group_table(results: Sequence[Result], every_peer: bool, markdown: bool) -> 
     return f"{title}\n\n{_table(rows, HEADERS, markdown)}"
 
 
-def summary_table(groups: dict[str, list[Result]], markdown: bool) -> str:
-    rows = [row for name, results in groups.items() for row in _summary(name, results)]
-    raced = [result for results in groups.values() for result in results]
-    rows += _summary("all against peers", [result for result in raced if result.case.against_peers])
+def summary_table(
+    ratios: dict[str, list[float]], against_peers: Sequence[str], markdown: bool
+) -> str:
+    """Given each group's ratios, and the groups whose rivals are peers and not yardsticks."""
+    rows = [row for name, values in ratios.items() for row in _summary(name, values)]
+    rows += _summary("all against peers", [r for group in against_peers for r in ratios[group]])
     return _table(rows, ("group", "cases", "geometric mean", "worst"), markdown)
 
 
