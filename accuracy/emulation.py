@@ -35,7 +35,7 @@ class Loop(NamedTuple):
     def trace(self) -> Trace:
         source = self.fmt.dtype
         if self.name in KERNELS:
-            return function_trace(KERNELS[self.name], self.ufunc.nin, source)
+            return function_trace(KERNELS[self.name], self.ufunc.nin, source, NEON)
         return conversion_trace(source, self.ufunc(np.empty(0, source)).dtype)
 
     def inputs(self, count: int) -> list[np.ndarray]:

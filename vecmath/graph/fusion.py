@@ -18,7 +18,6 @@ from .pipeline import Pipeline, Plan, Signature, Static
 from .tracing import Traced
 
 _NUMBER_TYPES = {float: np.float64, int: np.int64}
-_OVERLAP_EFFORT = 1000
 
 
 class _Call(NamedTuple):
@@ -26,6 +25,8 @@ class _Call(NamedTuple):
 
     plan: Plan
     has_scalars: bool
+    has_gaps: bool
+    """Whether `out` leaves some outputs to be allocated."""
     results: int
     is_tuple: bool
 
@@ -38,7 +39,6 @@ class Fused:
         self._function = function
         self._pipelines: dict[tuple[Signature, tuple[str, ...]], Pipeline] = {}
         self._calls: LayoutCache[_Call] = LayoutCache()
-        self._calls_in_place: LayoutCache[_Call] = LayoutCache()
 
     @property
     def signatures(self) -> list[Signature]:
@@ -55,31 +55,28 @@ class Fused:
         return Fused, (self._function,)
 
     def __call__(self, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
-        if keywords or type(out) is tuple:
+        given = out if type(out) is tuple else () if out is None else (out,)
+        call = self._calls.get(layout_key(*arguments, ..., *given))
+        if call is None or keywords:
             return self._call_slowly(arguments, out, keywords)
-        if out is None:
-            call, given = self._calls.get(layout_key(*arguments)), []
-        else:
-            key, given = layout_key(*arguments, None, out), [out]
-            call = self._calls.get(key)
-            for argument in arguments:
-                if argument is out:
-                    call = self._calls_in_place.get(key)
-                elif type(argument) is np.ndarray and np.may_share_memory(argument, out):
-                    call = None
-                    break
-        if call is None:
-            return self._call_slowly(arguments, out, keywords)
-        (orders, allocators), has_scalars, results, is_tuple = call
+        (orders, allocators), has_scalars, has_gaps, results, is_tuple = call
         arrays: Sequence[Any] = arguments
         if has_scalars:
             arrays = [np.asarray(x, _NUMBER_TYPES.get(type(x))) for x in arguments]
-        made = given + [allocate() for allocate in allocators]
+        made = [allocate() for allocate in allocators]
+        if given:
+            made = (
+                [*(made.pop(0) if y is None else y for y in given), *made]
+                if has_gaps
+                else [*given, *made]
+            )
         for order in orders:
             launch(order, *arrays, *made)
         if is_tuple:
-            return tuple(x if x.ndim else x[()] for x in made[:results])
-        return made[0] if made[0].ndim or given else made[0][()]
+            return (
+                tuple(made[:results]) if given and not has_gaps else _unboxed(made[:results], given)
+            )
+        return made[0] if made[0].ndim else _unboxed(made[:1], given)[0]
 
     def prepare(self, *arguments: Any, out: Any = None) -> None:
         """Compile for arguments like these, and check their shapes."""
@@ -114,7 +111,9 @@ class Fused:
             return self._function(*arguments, **keywords)
         values = [x if _is_static(x) or type(x) in _NUMBER_TYPES else _as_array(x) for x in values]
         arrays = [_as_array(value) for value in values if not _is_static(value)]
-        shared = [(x, y) for x in arrays for y in outputs if y is not None and _overlap(x, y)]
+        shared = [
+            (x, y) for x in arrays for y in outputs if y is not None and np.may_share_memory(x, y)
+        ]
         in_place = bool(shared) and all(
             x.__array_interface__ == y.__array_interface__ for x, y in shared
         )
@@ -133,29 +132,40 @@ class Fused:
         made = [next(allocated) if y is None else y for y in targets] + list(allocated)
         for order in plan.orders:
             launch(order, *arrays, *made)
-        results = [y if y.ndim else y[()] for y in made[:count]]
-        for k, output in enumerate(outputs):
-            if output is not None:
-                if output is not made[k]:
-                    output[...] = made[k]
-                results[k] = out[k] if isinstance(out, tuple) else out
-        if not (keywords or needs_copy or isinstance(out, tuple)):
-            self._remember(arguments, out, _Call(plan, False, count, pipeline.is_tuple), in_place)
-        return tuple(results) if pipeline.is_tuple else results[0]
+        for output, result in zip(outputs, made, strict=False):
+            if output is not None and output is not result:
+                output[...] = result
+        if not (keywords or needs_copy) and _is_plain(arguments, outputs):
+            has_scalars = any(type(x) is not np.ndarray for x in arguments)
+            call = _Call(
+                plan, has_scalars, any(y is None for y in outputs), count, pipeline.is_tuple
+            )
+            self._calls.remember([*arguments, ..., *outputs], call)
+        results = _unboxed(made[:count], outputs)
+        return results if pipeline.is_tuple else results[0]
 
-    def _remember(self, arguments: Sequence[Any], out: Any, call: _Call, in_place: bool) -> None:
-        def is_plain(x: Any) -> bool:
-            return type(x) is np.ndarray and x.dtype.isnative and x.size > 0
 
-        scalars = [x for x in arguments if not is_plain(x)]
-        if not all(type(x) in _NUMBER_TYPES or isinstance(x, np.floating) for x in scalars):
-            return
-        call = call._replace(has_scalars=bool(scalars))
-        if out is None:
-            self._calls.remember(arguments, call)
-        elif is_plain(out):
-            calls = self._calls_in_place if in_place else self._calls
-            calls.remember([*arguments, None, out], call)
+def _unboxed(made: Sequence[np.ndarray], given: Sequence[np.ndarray | None]) -> tuple[Any, ...]:
+    """As NumPy returns them: the arrays that were given, and scalars for new 0-d ones."""
+    pairs = itertools.zip_longest(made, given)
+    return tuple([y if y is not None else x if x.ndim else x[()] for x, y in pairs])
+
+
+def _is_plain(arguments: Sequence[Any], outputs: Sequence[np.ndarray | None]) -> bool:
+    """Whether `layout_key` tells all that matters of these, and no array needs converting."""
+
+    def is_plain_array(x: Any) -> bool:
+        return type(x) is np.ndarray and x.dtype.isnative and x.size > 0
+
+    given = [y for y in outputs if y is not None]
+    return (
+        all(
+            is_plain_array(x) or type(x) in _NUMBER_TYPES or isinstance(x, np.floating)
+            for x in arguments
+        )
+        and all(map(is_plain_array, given))
+        and not any(np.may_share_memory(a, b) for a, b in itertools.combinations(given, 2))
+    )
 
 
 def fuse(function: Callable[..., Any]) -> Fused:
@@ -200,10 +210,6 @@ def _outputs(out: Any) -> list[np.ndarray | None]:
             )
         if not array.flags.writeable:
             raise ValueError("out is read-only")
-    if any(_overlap(a, b) for a, b in itertools.combinations(given, 2)):
+    if any(np.shares_memory(a, b) for a, b in itertools.combinations(given, 2)):
         raise ValueError("the arrays in out overlap each other")
     return outputs
-
-
-def _overlap(a: np.ndarray, b: np.ndarray) -> bool:
-    return np.may_share_memory(a, b, max_work=_OVERLAP_EFFORT)

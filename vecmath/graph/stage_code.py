@@ -149,7 +149,7 @@ class StageCode:
                 return code
             split, whole = self.split, sizes[self.split]
             shares = code.maximum((whole + share - 1) // share, 1)
-            first, stop = shares * part // parts, shares * (part + 1) // parts
+            lowest, end = part * shares // parts, (part + 1) * shares // parts
 
             def emit_shares(first: Scalar, stop: Scalar) -> None:
                 size = code.minimum(stop * share, whole) - first * share
@@ -157,11 +157,11 @@ class StageCode:
                 emit_nest(code, self.nest, frame)
 
             if not self.stage.parts:
-                emit_shares(first, stop)
+                emit_shares(lowest, end)
                 return code
             target = self.assignments[0].target.tensor
             results = storage[target]
-            with code.range(first, stop) as number:
+            with code.range(lowest, end) as number:
                 storage[target] = results._replace(
                     start=results.start + number * target.dtype.itemsize
                 )

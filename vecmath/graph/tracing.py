@@ -94,7 +94,7 @@ class Traced(NDArrayOperatorsMixin):
     def __iadd__(self, other: Any) -> NoReturn:
         raise TypeError("fuse cannot change an array in place: write x = x + y, and pass out=")
 
-    __isub__ = __imul__ = __itruediv__ = __setitem__ = __iadd__  # type: ignore[assignment]
+    __isub__ = __imul__ = __itruediv__ = __setitem__ = __iadd__
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         name = {"amax": "max", "amin": "min"}.get(function.__name__, function.__name__)

@@ -39,7 +39,7 @@ STEPS_PER_DOUBLING = 16
 
 
 class Exponential(NamedTuple):
-    """e^x = scale·(1 + excess), to a few hundredths of an ULP. |excess| < 0.05."""
+    """e^x = scale·(1 + excess), to a small fraction of an ULP. |excess| < 0.1."""
 
     scale_bits: Vector
     excess: Vector

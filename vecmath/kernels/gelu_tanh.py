@@ -12,7 +12,7 @@ from ..simd import FLOAT32, FLOAT64, Vector, fma, rounding_shift, shortcut
 from .coefficients import fitted
 from .declaration import kernel
 from .exp import Exponential, Steps
-from .silu import gated, over_sum
+from .sigmoid import gated, over_sum
 
 _RATE = 0.044715 * math.sqrt(8 / math.pi)
 _FAR_FROM_OVERFLOW = {FLOAT32: 9.625, FLOAT64: 21.0}

@@ -14,7 +14,7 @@ from ..simd import FLOAT32, FLOAT64, Vector, clamp, fma, mantissa_bits, select, 
 from .declaration import kernel
 from .exp import HEADROOM, Exponential
 from .short_exp import short_exponential
-from .silu import VANISHES
+from .sigmoid import VANISHES
 
 _ESTIMATE_HOLDS = {FLOAT32: 9.5, FLOAT64: 29.0}
 _ROUNDS_TO_X = 30.0

@@ -1,44 +1,77 @@
-"""The logistic function.
+"""The logistic function, and the quotients by 1 + e^-x that its kin are made of.
 
-1 + e^-x is kept in two words. One division estimates its reciprocal, and one Newton step, whose
-residual is exact, corrects it.
+The denominator is kept in two words. One division estimates the quotient, and the residual of that
+estimate corrects it.
 """
 
 from __future__ import annotations
 
-from ..simd import FLOAT32, FLOAT64, Vector, clamp, fma, greater, lesser, select, shortcut
+from collections.abc import Callable
+
+from ..simd import (
+    FLOAT32,
+    FLOAT64,
+    Vector,
+    clamp,
+    fma,
+    greater,
+    lesser,
+    ordered_sum,
+    select,
+    shortcut,
+)
 from .declaration import kernel
-from .exp import HEADROOM, SATURATION, Exponential, exponential
+from .exp import HEADROOM, Exponential
+from .short_exp import short_exponential
 
-_ROUNDS_TO_ONE = 45.0
-_ONE_STILL_COUNTS = {FLOAT32: -16.0, FLOAT64: -36.0}
+VANISHES = {FLOAT32: 109.0, FLOAT64: 752.0}
+"""From this x on, x·e^-x rounds to zero."""
+
+_SUM_IS_EXACT = {FLOAT32: 13.0, FLOAT64: 33.0}
+
+Numerator = Callable[[Vector], Vector]
 
 
-def reciprocal_of_sum(
-    addend: Vector, power: Exponential, any_size: bool = True
-) -> tuple[Vector, Vector]:
-    """(q, e) with 1/(addend + power) = q·(1 + e), for an addend that is a power of two.
+def _quotient(x: Vector, high: Vector, rest: Vector) -> Vector:
+    """x/(high + rest), where rest is under a tenth of high."""
+    reciprocal = 1 / (high + rest)
+    estimate = x * reciprocal
+    surplus = fma(estimate, rest, fma(estimate, high, -x))
+    return fma(-surplus, reciprocal, estimate)
 
-    Without `any_size`, the addend must be no less than the sum's last place.
+
+def over_sum(x: Vector, one: Vector, power: Exponential) -> Vector:
+    """x/(one + power)."""
+    high, low = ordered_sum(greater(power.scale, one), lesser(power.scale, one))
+    return _quotient(x, high, fma(power.scale, power.excess, low))
+
+
+def gated(
+    x: Vector,
+    decay: Callable[[Vector], Exponential],
+    far: float,
+    vanishes: float,
+    numerator: Numerator = lambda x: x,
+) -> Vector:
+    """numerator(x)/(1 + decay(x)), for any x.
+
+    It must round to 0 at -`vanishes`, and to the numerator from half that.
     """
-    scale = power.scale
-    first, second = (greater(scale, addend), lesser(scale, addend)) if any_size else (addend, scale)
-    high = fma(scale, power.excess, scale + addend)
-    low = fma(scale, power.excess, (first - high) + second)
-    estimate = 1 / high
-    return estimate, fma(-estimate, low, fma(-estimate, high, 1))
+    # Where the decay could overflow, the numerator and the denominator shrink together.
+    one = select(x < -far, x.like(1 / HEADROOM), 1)
+    held = clamp(x, -vanishes, vanishes / 2)
+    quotient = over_sum(numerator(held), one, decay(held).times(one)) * one
+    return select(x > vanishes / 2, numerator(x), quotient)
+
+
+def times_sigmoid(x: Vector, numerator: Numerator) -> Vector:
+    limit, power = _SUM_IS_EXACT[x.dtype], short_exponential(-x)
+    quick = _quotient(numerator(x), power.scale + 1, power.scale * power.excess)
+    anywhere = gated(x, lambda x: short_exponential(-x), limit, VANISHES[x.dtype], numerator)
+    return shortcut(abs(x) < limit, quick, anywhere)
 
 
 @kernel(max_ulp=1.0, bounds=(0.0, 1.0), increasing=True)
 def sigmoid(x: Vector) -> Vector:
     """The logistic function, 1/(1 + e^-x)."""
-    power = exponential(lesser(_ROUNDS_TO_ONE, x), rate=-1)
-    estimate, error = reciprocal_of_sum(x.like(1), power, any_size=False)
-    quick = fma(estimate, error, estimate)
-
-    # Where e^-x could overflow, the numerator and the denominator shrink together.
-    one = select(x < 0, x.like(1 / HEADROOM), 1)
-    held = clamp(x, -SATURATION[x.dtype], _ROUNDS_TO_ONE)
-    estimate, error = reciprocal_of_sum(one, exponential(held, rate=-1).times(one))
-    anywhere = fma(estimate, error, estimate) * one
-    return shortcut(x > _ONE_STILL_COUNTS[x.dtype], quick, anywhere)
+    return times_sigmoid(x, lambda x: x.like(1))

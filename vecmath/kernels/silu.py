@@ -1,62 +1,15 @@
-"""The sigmoid linear unit, x/(1 + e^-x).
-
-The denominator is kept in two words. One division estimates the quotient, and the residual of that
-estimate corrects it.
-"""
+"""The sigmoid linear unit, as one quotient: x times a rounded sigmoid would round twice."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
-from ..simd import (
-    FLOAT32,
-    FLOAT64,
-    Vector,
-    clamp,
-    fma,
-    greater,
-    lesser,
-    ordered_sum,
-    select,
-    shortcut,
-)
+from ..simd import Vector
 from .declaration import kernel
-from .exp import HEADROOM, Exponential
-from .short_exp import short_exponential
-
-VANISHES = {FLOAT32: 109.0, FLOAT64: 752.0}
-"""From this x on, x·e^-x rounds to zero."""
-
-_SUM_IS_EXACT = {FLOAT32: 13.0, FLOAT64: 33.0}
-
-
-def _quotient(x: Vector, high: Vector, rest: Vector) -> Vector:
-    """x/(high + rest), where rest is under a tenth of high."""
-    reciprocal = 1 / (high + rest)
-    estimate = x * reciprocal
-    surplus = fma(estimate, rest, fma(estimate, high, -x))
-    return fma(-surplus, reciprocal, estimate)
-
-
-def over_sum(x: Vector, one: Vector, power: Exponential) -> Vector:
-    """x/(one + power)."""
-    high, low = ordered_sum(greater(power.scale, one), lesser(power.scale, one))
-    return _quotient(x, high, fma(power.scale, power.excess, low))
-
-
-def gated(x: Vector, decay: Callable[[Vector], Exponential], far: float, vanishes: float) -> Vector:
-    """x/(1 + decay(x)) for any x. It must round to 0 at -`vanishes`, and to x from half that."""
-    # Where the decay could overflow, the numerator and the denominator shrink together.
-    one = select(x < -far, x.like(1 / HEADROOM), 1)
-    held = clamp(x, -vanishes, vanishes / 2)
-    return select(x > vanishes / 2, x, over_sum(held, one, decay(held).times(one)) * one)
+from .sigmoid import times_sigmoid
 
 
 @kernel(max_ulp=1.0, bounds=(-0.2785, math.inf))
 def silu(x: Vector) -> Vector:
     """The sigmoid linear unit, or swish: x/(1 + e^-x)."""
-    limit, power = _SUM_IS_EXACT[x.dtype], short_exponential(-x)
-    quick = _quotient(x, power.scale + 1, power.scale * power.excess)
-    anywhere = gated(x, lambda x: short_exponential(-x), limit, VANISHES[x.dtype])
-    return shortcut(abs(x) < limit, quick, anywhere)
+    return times_sigmoid(x, lambda x: x)

@@ -39,7 +39,11 @@ class Recurrence:
         dtype: DTypeLike | None = None,
         version: int | None = None,
     ) -> None:
-        node = {"version": version, "dtype": OPEN_DTYPE if dtype is None else dtype, "index": index}
+        node: dict[str, Any] = {
+            "version": version,
+            "dtype": OPEN_DTYPE if dtype is None else dtype,
+            "index": index,
+        }
         node |= {"inputs": inputs, "weights": weights, "init": init, "let": let, "update": update}
         self.__setstate__(read_node(node | {"readout": readout}))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,9 @@ class Pack(NamedTuple):
 
     def fill(self, weight: np.ndarray) -> np.ndarray:
         axes = self.packed.tensor.axes
-        grids = dict(zip(axes, np.ix_(*(range(axis.size) for axis in axes)), strict=True))
+        grids: dict[Index | None, Any] = dict(
+            zip(axes, np.ix_(*(range(axis.size) for axis in axes)), strict=True)
+        )
         places = [
             np.asarray(grids.get(along, 0) + offset) for along, offset in self.source.subscripts
         ]
@@ -69,7 +71,7 @@ class Pack(NamedTuple):
         values = np.where(inside, weight[tuple(held)], 0)
         packed = _aligned_zeros(self.shape, weight.dtype)
         if not self.panel:
-            packed[(*(slice(axis.size) for axis in axes), ...)] = values
+            packed[tuple(slice(axis.size) for axis in axes)] = values
         for number, panel in enumerate(
             np.moveaxis(packed, self.panel_axis, 0) if self.panel else ()
         ):

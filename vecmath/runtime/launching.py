@@ -1,9 +1,9 @@
 """Calling compiled loops on arrays, in a tenth of the time that ctypes would take.
 
 `layout_key(*objects)` gives bytes that are equal only for objects of the same types and, for
-arrays, the same dtype objects, shapes, strides and writability. With it, a caller checks each new
-layout once. `launch(order, *arrays)` then runs an order on the arrays' data, unchecked, without
-the GIL, on as many threads as pays, and in the default floating-point mode.
+arrays, the same dtype objects, shapes, strides, writability and overlaps. With it, a caller checks
+each new layout once. `launch(order, *arrays)` then runs an order on the arrays' data, unchecked,
+without the GIL, on as many threads as pays, and in the default floating-point mode.
 """
 
 from __future__ import annotations
@@ -33,6 +33,7 @@ _LAYOUTS_KEPT = 256
 _HEAD = object.__basicsize__
 _DATA, _NDIM, _SHAPE, _STRIDES, _, _DTYPE, _FLAGS = (_HEAD + 8 * word for word in range(7))
 _TYPE = _HEAD - 8
+_ITEMSIZE = _HEAD + 24  # `elsize` in PyArray_Descr
 _MAX_DIMENSIONS = 64
 
 _Entry = TypeVar("_Entry")
@@ -66,23 +67,41 @@ class LayoutCache(dict[bytes, _Entry], Generic[_Entry]):
 def _emit_layout_key(module: Module) -> Function:
     with module.function("layout_key", [POINTER, POINTER, WORD], POINTER) as code:
         _, objects, count = code.parameters
-        key = code.dynamic_stack(count * (8 * (4 + 2 * _MAX_DIMENSIONS)))
-        length = Variable(code, 0)
+        key = code.dynamic_stack(count * (count + 4 + 2 * _MAX_DIMENSIONS) * 8)
+        extents, length = code.dynamic_stack(count * 3 * 8), Variable(code, 0)
 
         def append(word: Scalar) -> None:
             key.word(length.get()).store(word)
             length.set(length.get() + 1)
 
         with code.range(0, count) as number:
-            array = objects.word(number).load(POINTER)
+            array, extent = objects.word(number).load(POINTER), extents.word(3 * number)
             append((array + _TYPE).load())
+            for word in range(3):
+                extent.word(word).store(0)
             with code.when((array + _TYPE).load().equals(id(np.ndarray))):
-                dimensions = (array + _NDIM).load(C_INT)
-                append((array + _DTYPE).load())
+                dimensions, dtype = (array + _NDIM).load(C_INT), (array + _DTYPE).load(POINTER)
+                append(dtype.integer)
                 append(dimensions | ((array + _FLAGS).load(C_INT) & _WRITEABLE))
+                start = (array + _DATA).load()
+                low, high = (
+                    Variable(code, start),
+                    Variable(code, start + (dtype + _ITEMSIZE).load()),
+                )
                 with code.range(0, dimensions) as axis:
-                    for field in (_SHAPE, _STRIDES):
-                        append((array + field).load(POINTER).word(axis).load())
+                    size, stride = (
+                        (array + k).load(POINTER).word(axis).load() for k in (_SHAPE, _STRIDES)
+                    )
+                    append(size)
+                    append(stride)
+                    low.set(low.get() + code.minimum((size - 1) * stride, 0))
+                    high.set(high.get() + code.maximum((size - 1) * stride, 0))
+                for word, value in enumerate((start, low.get(), high.get())):
+                    extent.word(word).store(value)
+                with code.range(0, number) as earlier:
+                    other = [extents.word(3 * earlier + word).load() for word in range(3)]
+                    with code.when((other[1] < high.get()) & (low.get() < other[2])):
+                        append(earlier * 2 + code.select(other[0].equals(start), 1, 0))
         make_bytes = c_api.python("PyBytes_FromStringAndSize")
         code.leave(code.call(make_bytes, key, length.get() * 8, returns=POINTER))
     return code

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from typing import Any
+import operator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -141,13 +142,16 @@ def argument(position: int, dtype: DTypeLike) -> Vector:
     return Vector("argument", np.dtype(dtype), detail=position)
 
 
+_Node = TypeVar("_Node", bound=Hashable)
+
+
 def in_order(
-    roots: Iterable[Vector],
-    known: Container[Vector] = (),
-    needs: Callable[[Vector], Iterable[Vector]] = lambda node: node.args,
-) -> Iterator[Vector]:
+    roots: Iterable[_Node],
+    known: Container[_Node] = (),
+    needs: Callable[[_Node], Iterable[_Node]] = operator.attrgetter("args"),
+) -> Iterator[_Node]:
     """Each value that `roots` need and that is not `known`, once, after all that it needs."""
-    seen: set[Vector] = set()
+    seen: set[_Node] = set()
     stack = [(root, False) for root in reversed(list(roots))]
     while stack:
         node, ready = stack.pop()
