@@ -159,11 +159,11 @@ def nested(opening, closing, depth):
         {"index": GOOD["index"] | {"n": 2**14}, "weights": ["W[c,i]", "V[n,n]"]},
         nested("(", ")", 100),
         nested("abs(", ")", 100),
-        nested("max(1, 2 + 3*-", ")", 49),
+        nested("max(1, 2 + 3*-", ")^2", 100),
     ],
 )
 def test_programs_at_the_limits_are_accepted(changes):
-    assert vecmath.Recurrence(**GOOD | changes).exact
+    assert vecmath.Recurrence(**GOOD | changes).to_json().items() >= changes.items()
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,8 @@ import pytest
 
 from tests.support import run_python
 
-on_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect and getrusage")
 
-
-@on_unix
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 def test_nothing_outside_an_array_is_touched():
     printed = run_python("""
         from tests.recurrence.support import PROGRAMS, assert_same_results, normal, shared_model
@@ -28,14 +26,14 @@ def test_nothing_outside_an_array_is_touched():
     assert printed == "untouched"
 
 
-@on_unix
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_does_not_grow_with_the_steps():
     """Keeping the input's projection for every step would take 400 MB."""
     printed = run_python("""
-        import resource, sys, numpy as np, vecmath
-        def peak_megabytes():
-            unit = 1 if sys.platform == "darwin" else 1024
-            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+        import pathlib, re, numpy as np, vecmath
+        def peak_megabytes():  # getrusage would give the parent's peak, if that is higher
+            status = pathlib.Path("/proc/self/status").read_text()
+            return int(re.search(r"VmHWM:\\s*([0-9]+)", status)[1]) / 1000
         model = vecmath.Recurrence(
             index={"c": 256, "i": 2},
             inputs=["x[i]"],

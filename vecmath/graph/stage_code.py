@@ -139,11 +139,11 @@ class StageCode:
             share = next(words).load()
             sizes = {index: next(words).load() for index in self.indices}
             storage = {tensor: Storage(next(words), ()) for tensor in self.sizes}
-            for number, (tensor, layout, _) in self.used:
+            for slot, (tensor, layout, _) in self.used:
                 strides: list[Number] = [next(words).load() for _ in tensor.axes]
                 if layout.order and layout.dense[-1]:
                     strides[layout.order[-1]] = tensor.dtype.itemsize
-                storage[tensor] = Storage(arrays.word(number).load(POINTER), tuple(strides))
+                storage[tensor] = Storage(arrays.word(slot).load(POINTER), tuple(strides))
             if self.split is None:
                 emit_nest(code, self.nest, Frame(storage, sizes, {}))
                 return code

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -192,7 +193,8 @@ class _Translator:
         if node.kind == "call" and text in FOLDS:
             return self.fold(node, scope)
         function = self.function(node) if node.kind == "call" else None
-        first, *rest = operands = [self.value(child, scope) for child in node.children]
+        # A comprehension would double the frames, and reach Python's limit before ours.
+        first, *rest = operands = [*map(self.value, node.children, itertools.repeat(scope))]
         if function:
             return function(*operands)
         if node.kind == "power":
