@@ -6,7 +6,6 @@ ufunc's type resolver for each combination of types that it has not met, and our
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import sys
 from collections.abc import Callable, Sequence
@@ -17,6 +16,7 @@ from ..simd.jit import Compiled, host_target
 from ..simd.native import C_INT, POINTER, Module
 from . import c_api
 from .compiling import compiling
+from .structs import UfuncFields
 from .ufuncs import Signature, Tracer, add_user_loop
 
 _DEFAULT_TYPE_RESOLVER = 39
@@ -25,22 +25,6 @@ _WAS_PYTHON_FLOAT = 1 << 29  # NumPy's flag on the array that it makes of one
 
 Demands = tuple[np.dtype | None, ...] | None
 """The types that `dtype=` or `signature=` asks for."""
-
-
-class _UfuncFields(ctypes.Structure):
-    """What follows the object's header in numpy/ufuncobject.h, which is part of NumPy's ABI."""
-
-    _fields_ = (
-        ("nin", ctypes.c_int),
-        ("nout_to_identity", ctypes.c_int * 3),
-        ("functions_and_data", ctypes.c_void_p * 2),
-        ("ntypes_and_reserved", ctypes.c_int * 2),
-        ("name_to_obj", ctypes.c_void_p * 5),
-        ("userloops", ctypes.c_void_p),
-        ("core_counts", ctypes.c_int * 2),
-        ("core_arrays", ctypes.c_void_p * 4),
-        ("type_resolver", ctypes.c_void_p),
-    )
 
 
 class _LateLoops:
@@ -100,7 +84,7 @@ def _type_resolver() -> int:
     module = Module("resolver", host_target())
     with module.function("resolve", [POINTER, C_INT, *[POINTER] * 3], C_INT) as code:
         ufunc, casting, operands, demands, dtypes = code.parameters
-        arity, none = (ufunc + object.__basicsize__).load(C_INT), code.pointer(id(None))
+        arity, none = (ufunc + UfuncFields.nin.offset).load(C_INT), code.pointer(id(None))
         demanded = code.select(demands.equals(0), none, demands)
         arguments = code.record([ufunc, demanded, *[0] * _MOST_OPERANDS])
         inputs = arguments.word(2)
@@ -130,7 +114,7 @@ def add_bfloat16_loops(
 ) -> None:
     """`signatures` gets the bfloat16 type. A ufunc with no other loops imports it when called."""
     _LATE_LOOPS[ufunc] = _LateLoops(ufunc, signatures, tracer)
-    fields = _UfuncFields.from_address(id(ufunc) + object.__basicsize__)
+    fields = UfuncFields.from_address(id(ufunc))
     fields.type_resolver = _type_resolver()
     # NumPy does not ask the resolver of a ufunc that has neither loops nor this dictionary.
     fields.userloops = id(c_api.keep_forever({}))

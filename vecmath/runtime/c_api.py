@@ -35,13 +35,22 @@ def c_library(name: str) -> int:
     return _address(_C_LIBRARY[name])
 
 
-def ufunc_api(slot: int) -> int:
-    """An entry of the table in numpy/__ufunc_api.h, whose order is part of NumPy's ABI."""
+def _api_entry(table: str, slot: int) -> int:
     signature = ctypes.PYFUNCTYPE(
         ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
     )
-    capsule = np._core._multiarray_umath._UFUNC_API  # type: ignore[attr-defined]
+    capsule = getattr(np._core._multiarray_umath, table)  # type: ignore[attr-defined]
     return signature(python("PyCapsule_GetPointer"))(capsule, None)[slot]
+
+
+def ufunc_api(slot: int) -> int:
+    """An entry of the table in numpy/__ufunc_api.h, whose order is part of NumPy's ABI."""
+    return _api_entry("_UFUNC_API", slot)
+
+
+def array_api(slot: int) -> int:
+    """The same for numpy/__multiarray_api.h."""
+    return _api_entry("_ARRAY_API", slot)
 
 
 def keep_forever(value: _Kept) -> _Kept:

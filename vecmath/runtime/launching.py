@@ -15,26 +15,19 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..simd.jit import Compiled, host_target
-from ..simd.native import C_INT, POINTER, WORD, Function, Module, Scalar, Variable
+from ..simd.native import POINTER, WORD, Function, Module, Scalar, Variable
 from . import c_api, pool
 from .compiling import compiling
 from .environment import default_mode
+from .structs import MAX_DIMENSIONS, WRITEABLE, ArrayFields, type_of
 
 BODY = [POINTER, POINTER, POINTER, WORD, WORD]
 """The parameters of body(parameters, data of each array, workspace, part, parts)."""
 
 _ADDRESS, _WORK, _MOST_PARTS, _WORKSPACE, _PARAMETERS = range(5)
 _METH_FASTCALL = 0x80
-_WRITEABLE = 0x400
 _CACHE_LINE = 64
 _LAYOUTS_KEPT = 256
-
-# PyArrayObject_fields, in numpy/ndarraytypes.h, in words after the object's head.
-_HEAD = object.__basicsize__
-_DATA, _NDIM, _SHAPE, _STRIDES, _, _DTYPE, _FLAGS = (_HEAD + 8 * word for word in range(7))
-_TYPE = _HEAD - 8
-_ITEMSIZE = _HEAD + 24  # `elsize` in PyArray_Descr
-_MAX_DIMENSIONS = 64
 
 _Entry = TypeVar("_Entry")
 
@@ -67,7 +60,7 @@ class LayoutCache(dict[bytes, _Entry], Generic[_Entry]):
 def _emit_layout_key(module: Module) -> Function:
     with module.function("layout_key", [POINTER, POINTER, WORD], POINTER) as code:
         _, objects, count = code.parameters
-        key = code.dynamic_stack(count * (count + 4 + 2 * _MAX_DIMENSIONS) * 8)
+        key = code.dynamic_stack(count * (count + 4 + 2 * MAX_DIMENSIONS) * 8)
         extents, length = code.dynamic_stack(count * 3 * 8), Variable(code, 0)
 
         def append(word: Scalar) -> None:
@@ -75,23 +68,20 @@ def _emit_layout_key(module: Module) -> Function:
             length.set(length.get() + 1)
 
         with code.range(0, count) as number:
-            array, extent = objects.word(number).load(POINTER), extents.word(3 * number)
-            append((array + _TYPE).load())
+            array, extent = (
+                ArrayFields(objects.word(number).load(POINTER)),
+                extents.word(3 * number),
+            )
+            append(type_of(array.instance))
             for word in range(3):
                 extent.word(word).store(0)
-            with code.when((array + _TYPE).load().equals(id(np.ndarray))):
-                dimensions, dtype = (array + _NDIM).load(C_INT), (array + _DTYPE).load(POINTER)
-                append(dtype.integer)
-                append(dimensions | ((array + _FLAGS).load(C_INT) & _WRITEABLE))
-                start = (array + _DATA).load()
-                low, high = (
-                    Variable(code, start),
-                    Variable(code, start + (dtype + _ITEMSIZE).load()),
-                )
-                with code.range(0, dimensions) as axis:
-                    size, stride = (
-                        (array + k).load(POINTER).word(axis).load() for k in (_SHAPE, _STRIDES)
-                    )
+            with code.when(array.is_plain):
+                append(array.dtype.integer)
+                append(array.ndim | (array.flags & WRITEABLE))
+                start = array.data
+                low, high = Variable(code, start), Variable(code, start + array.itemsize)
+                with code.range(0, array.ndim) as axis:
+                    size, stride = array.size(axis), array.stride(axis)
                     append(size)
                     append(stride)
                     low.set(low.get() + code.minimum((size - 1) * stride, 0))
@@ -133,7 +123,7 @@ def _emit_launch(module: Module) -> Function:
         _, objects, count = code.parameters
         data = code.dynamic_stack(count * 8)
         with code.range(0, count) as number:
-            data.word(number).store((objects.word(number).load(POINTER) + _DATA).load())
+            data.word(number).store(ArrayFields(objects.word(number).load(POINTER)).data)
         order = data.load(POINTER)
         context = code.record([order, data.word(1), 0])
         thread = code.call(c_api.python("PyEval_SaveThread"), returns=POINTER)

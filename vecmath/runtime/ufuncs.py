@@ -14,7 +14,9 @@ from ..simd.native import POINTER, Module
 from ..simd.trace import Trace
 from . import c_api
 from .compiling import compiling
+from .direct_call import LazyLoop, direct_call
 from .inner_loop import compile_inner_loop
+from .structs import UfuncFields
 
 _FROM_FUNC_AND_DATA, _REGISTER_LOOP_FOR_TYPE = 1, 2
 _NO_IDENTITY = -1
@@ -33,19 +35,13 @@ class Signature(NamedTuple):
 Tracer = Callable[[Signature], Trace]
 
 
-class _LazyLoop(ctypes.Structure):
-    """The `data` that NumPy passes to the gate."""
-
-    _fields_ = (("address", ctypes.c_void_p), ("compile", ctypes.py_object))
-
-
 def _lazy_loop(name: str, tracer: Tracer, signature: Signature) -> int:
     def compile_loop() -> None:
         with compiling():
             if not loop.address:
                 loop.address = compile_inner_loop(name, tracer(signature))
 
-    loop = c_api.keep_forever(_LazyLoop(None, compile_loop))
+    loop = c_api.keep_forever(LazyLoop(None, compile_loop, *signature))
     return ctypes.addressof(loop)
 
 
@@ -97,6 +93,8 @@ def make_ufunc(
         0,
     )
     ufunc.__module__, ufunc.__qualname__ = "vecmath", name
+    fields = UfuncFields.from_address(id(ufunc))
+    fields.vectorcall = direct_call(arity, fields.vectorcall)
     return ufunc
 
 

@@ -293,7 +293,8 @@ class Function:
     def forever(self) -> Iterator[Loop]:
         loop = Loop(self)
         yield loop
-        self.builder.branch(loop.top)
+        if not self.builder.block.is_terminated:
+            self.builder.branch(loop.top)
         self.builder.position_at_end(loop.end)
 
     @contextmanager
