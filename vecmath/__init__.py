@@ -32,7 +32,7 @@ def __getattr__(name: str) -> Any:
     if name.startswith("_") or name not in _public_names():
         raise AttributeError(f"module 'vecmath' has no attribute {name!r}")
     if name == "cells":
-        return importlib.import_module(".recurrence.cells", __name__)
+        return importlib.import_module(".cells", __name__)
     if name in _MODULES:
         module = importlib.import_module(_MODULES[name], __name__)
         return globals().setdefault(name, getattr(module, name))

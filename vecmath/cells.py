@@ -10,9 +10,17 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .cell import Recurrence
-from .cell_arguments import GATE_WEIGHTS, array, channel_axis, gates, normalised, optional, size
-from .model import Model
+from .recurrence.cell import Recurrence
+from .recurrence.cell_arguments import (
+    GATE_WEIGHTS,
+    array,
+    channel_axis,
+    gates,
+    normalised,
+    optional,
+    size,
+)
+from .recurrence.model import Model
 
 __all__ = [
     "causal_convolution",
