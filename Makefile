@@ -7,7 +7,7 @@ extra = .venv/installed-$(1)
 endif
 BIN := $(VENV)/bin
 
-.PHONY: test demo compare asv lint tables verify emulate wheel
+.PHONY: test demo compare asv lint stub tables verify emulate wheel
 
 test: $(call extra,test)
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
@@ -27,6 +27,9 @@ lint: $(call extra,dev)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+stub: $(call extra,accuracy)
+	$(BIN)/python -m vecmath._stub
 
 tables: $(call extra,accuracy)
 	$(BIN)/python -m vecmath_accuracy.fit $(ARGS)

@@ -73,7 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return ALL_HELD if _run(options) else SOMETHING_FAILED
     except ModuleNotFoundError as error:
-        problem = f"{error.name} is missing: pip install 'vecmath-kernels[accuracy]'"
+        package = str(error.name).partition(".")[0]
+        problem = f"{package} is missing: pip install 'vecmath-kernels[accuracy]'"
     except (ValueError, OSError) as error:
         problem = str(error)
     except RuntimeError as error:  # a screen or a kernel that could not be judged
