@@ -18,7 +18,7 @@ class _Options(TypedDict, total=False):
 # NumPy marks ufunc final, and subclasses it in its own stubs in this way.
 # What is not an array may give a scalar or an object of its own kind, such as a pandas.Series.
 class UnaryUfunc(np.ufunc):  # type: ignore[misc]
-    @overload  # type: ignore[override]
+    @overload
     def __call__(
         self, x: NDArray[Any], /, out: _Out = None, **options: Unpack[_Options]
     ) -> NDArray[Any]: ...
@@ -26,7 +26,7 @@ class UnaryUfunc(np.ufunc):  # type: ignore[misc]
     def __call__(self, x: ArrayLike, /, out: _Out = None, **options: Unpack[_Options]) -> Any: ...
 
 class BinaryUfunc(np.ufunc):  # type: ignore[misc]
-    @overload  # type: ignore[override]
+    @overload
     def __call__(
         self,
         x1: NDArray[Any],
