@@ -4,7 +4,6 @@ from mpmath import mp, mpf
 
 import vecmath
 from tests.support import assert_same_bits
-from vecmath.kernels.log import log_words
 from vecmath.kernels.log1p import log1p_words
 from vecmath.simd.loop import Evaluator
 from vecmath.simd.trace import Trace
@@ -56,17 +55,13 @@ def test_each_path_of_pow_gives_the_same_bits(dtype):
     assert_same_bits(vecmath.pow(-x, y), np.where(y % 2, -alone, alone))
 
 
-@pytest.mark.parametrize(
-    ("in_words", "exact", "origin", "bound"),
-    [(log_words, mp.log, 1, 0.2), (log1p_words, mp.log1p, 0, 0.4)],
-)
-def test_logarithms_in_two_words(in_words, exact, origin, bound, dtype):
+def test_log1p_in_two_words(dtype):
     rng = np.random.default_rng(0)
-    x = np.append(origin + rng.uniform(-0.2, 0.2, 900), np.exp(rng.uniform(-80, 80, 100)))
+    x = np.append(rng.uniform(-0.2, 0.2, 900), np.exp(rng.uniform(-80, 80, 100)))
     x = x.astype(dtype)
-    high = Evaluator(Trace.of(lambda x: in_words(x).high, [x.dtype]))(x)
-    low = Evaluator(Trace.of(lambda x: in_words(x).low, [x.dtype]))(x)
+    high = Evaluator(Trace.of(lambda x: log1p_words(x).high, [x.dtype]))(x)
+    low = Evaluator(Trace.of(lambda x: log1p_words(x).low, [x.dtype]))(x)
     with mp.workprec(120):
         rows = zip(x.tolist(), high.tolist(), low.tolist(), strict=True)
-        errors = np.array([float(mpf(h) + w - exact(value)) for value, h, w in rows])
-    assert (abs(errors) < bound * ulp(high + low)).all()
+        errors = np.array([float(mpf(h) + w - mp.log1p(value)) for value, h, w in rows])
+    assert (abs(errors) < 0.4 * ulp(high + low)).all()

@@ -81,12 +81,6 @@ def with_limits(x: Vector, logarithm: Vector) -> Vector:
     return select(x > 0, select(x < math.inf, logarithm, x), outside)
 
 
-def log_words(x: Vector) -> DoubleWord:
-    """log x, for a positive normal x, to 0.2 ULP. The high word is not the rounded sum."""
-    piece = Piece.of(x)
-    return in_words(piece, piece.remainder(x))
-
-
 def in_words(piece: Piece, r: Vector) -> DoubleWord:
     whole, small = piece.logarithm(r)
     high = whole + r
