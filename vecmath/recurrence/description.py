@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..simd import FLOAT32, FLOAT64
-from .syntax import NAME, Equation, suggestion
+from .syntax import MAX_NESTING, NAME, Equation, suggestion
 
 VERSION = 1
 MAX_INDEX = 1 << 24
 MAX_CHARACTERS = 1 << 18
 MAX_FILE_BYTES = 1 << 24
 OPEN_DTYPE = "auto"
+_TOO_DEEP = f"the JSON is nested too deeply: the limit is {MAX_NESTING} levels"
 
 SECTIONS = ("inputs", "weights", "init", "let", "update", "readout")
 _REQUIRED = ("index", "inputs", "update", "readout")
@@ -116,20 +117,33 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
+def _shallow(node: Mapping[str, Any]) -> dict[str, Any]:
+    """Comments and wiring may hold anything, and must survive being copied and pickled."""
+    level: list[Any] = [node]
+    for _ in range(MAX_NESTING):
+        members = (
+            x for each in level for x in (each.values() if isinstance(each, Mapping) else each)
+        )
+        level = [*{id(x): x for x in members if isinstance(x, Mapping | list | tuple)}.values()]
+    if level:
+        raise ValueError(_TOO_DEEP)
+    return dict(node)
+
+
 def read_node(source: str | os.PathLike[str] | Mapping[str, Any]) -> dict[str, Any]:
     """A private copy of a JSON object, or of the one in a file."""
+    if isinstance(source, Mapping):
+        return copy.deepcopy(_shallow(source))
+    with Path(source).open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"{source} is larger than the limit of 16 MiB")
     try:
-        if isinstance(source, Mapping):
-            return copy.deepcopy(dict(source))
-        with Path(source).open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"{source} is larger than the limit of 16 MiB")
         node = json.loads(data, object_pairs_hook=_without_duplicates, strict=False)
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+    except ValueError as error:
         raise ValueError(f"{source} is not valid JSON: {error}") from None
     except RecursionError:
-        raise ValueError("the JSON is nested too deeply") from None
+        raise ValueError(_TOO_DEEP) from None
     if not isinstance(node, dict):
         raise ValueError(f"{source} must hold a JSON object, not {type(node).__name__}")
-    return node
+    return _shallow(node)
