@@ -21,7 +21,6 @@ from .ufuncs import Signature, Tracer, add_user_loop
 
 _DEFAULT_TYPE_RESOLVER = 39
 _MOST_OPERANDS = 3
-_WAS_PYTHON_FLOAT = 1 << 29  # NumPy's flag on the array that it makes of one
 
 Demands = tuple[np.dtype | None, ...] | None
 """The types that `dtype=` or `signature=` asks for."""
@@ -46,7 +45,7 @@ class _LateLoops:
             return None
         bfloat16 = self._add()
         demanded = {k: dtype for k, dtype in enumerate(demands or ()) if dtype is not None}
-        given = {x.dtype for x in inputs if not x.flags.num & _WAS_PYTHON_FLOAT}
+        given = {x.dtype for x in inputs if not c_api.was_python_float(x)}
         if has_others and bfloat16 not in demanded.values() and given != {bfloat16}:
             return None
         for signature in self.added:

@@ -21,6 +21,7 @@ else:
     _C_LIBRARY = ctypes.CDLL(None)
     _YIELD, _CLOCK = _C_LIBRARY.sched_yield, _C_LIBRARY.timespec_get
 _TIME_UTC = 1
+_WAS_PYTHON_FLOAT = 1 << 29  # in multiarray/arrayobject.h, which NumPy does not install
 
 
 def _address(function: Any) -> int:
@@ -51,6 +52,11 @@ def ufunc_api(slot: int) -> int:
 def array_api(slot: int) -> int:
     """The same for numpy/__multiarray_api.h."""
     return _api_entry("_ARRAY_API", slot)
+
+
+def was_python_float(operand: np.ndarray) -> bool:
+    """Whether NumPy made this operand of a type resolver from a Python float."""
+    return bool(operand.flags.num & _WAS_PYTHON_FLOAT)
 
 
 def keep_forever(value: _Kept) -> _Kept:

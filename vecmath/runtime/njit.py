@@ -1,4 +1,7 @@
-"""Our ufuncs inside a user's `@njit` code. This and simd/jit.py alone use Numba's internals."""
+"""Our ufuncs inside a user's `@njit` code.
+
+Every use of the internals of Numba's typing and lowering is in this file.
+"""
 
 # Numba infers the types of the functions that it compiles.
 # mypy: allow-untyped-defs
@@ -10,13 +13,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import TypingError, from_dtype, types
 from numba.core import cgutils
-from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import make_overload_template
 from numba.extending import intrinsic, overload
-from numba.np.numpy_support import as_dtype, from_dtype
 
 from ..simd import FLOAT32
 from ..simd.native import BYTE, VOID
@@ -75,7 +76,7 @@ def _working_type(ufunc: np.ufunc, inputs: Sequence[Any]) -> np.dtype:
         if not isinstance(element, types.Float | types.Integer | types.Boolean):
             raise TypingError(f"vecmath.{ufunc.__name__} takes real numbers or arrays, not {x}")
         is_weak = has_array and not isinstance(x, types.Array) and element in _PYTHON_NUMBERS
-        return _PYTHON_NUMBERS[element] if is_weak else as_dtype(element)
+        return _PYTHON_NUMBERS[element] if is_weak else np.dtype(element.name)
 
     return np.promote_types(ufunc.resolve_dtypes((*map(numpy_type, inputs), None))[-1], FLOAT32)
 
