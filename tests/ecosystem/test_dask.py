@@ -84,6 +84,15 @@ def test_fused_functions_go_through_map_blocks(fused):
     assert_same_bits(da.map_blocks(fused, by_rows(X), by_rows(Y)).compute(), fused(X, Y))
 
 
+def test_a_function_sent_by_value_is_traced_once_in_each_worker():
+    @vecmath.fuse
+    def stamped(x):
+        return x * 0 + int.from_bytes(os.urandom(3))
+
+    stamps = da.zeros(20, chunks=2).map_blocks(stamped, meta=np.empty(0)).compute()
+    assert len(set(stamps)) <= 2
+
+
 def test_a_recurrence_over_a_batch_in_chunks():
     model, x = shared_model("network"), normal(PROGRAMS["network"], "inputs", (30, 23))["x"]
     lazy = da.from_array(x, chunks=(-1, (1, 5, 17), -1)).map_blocks(

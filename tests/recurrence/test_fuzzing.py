@@ -29,9 +29,8 @@ def outcome(make):
         cell = make()
     except ValueError as error:
         # A ValueError that `int` or `float` raised would not say where the fault is.
-        assert re.search(
-            r"index|inputs|weights|init|let|update|readout|key|json|dtype|version|op", str(error)
-        )
+        places = r"\b(index|inputs|weights|init|let|update|readout|key|json|dtype|version|op)\b"
+        assert re.search(places, str(error))
         return "refused"
     assert vecmath.Recurrence.from_json(cell.to_json()).exact == cell.exact
     return "accepted"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import sys
+import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -37,6 +38,7 @@ class Fused:
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
         self._function = function
+        self._identity = uuid.uuid4()
         self._pipelines: dict[tuple[Signature, tuple[str, ...]], Pipeline] = {}
         self._calls: LayoutCache[_Call] = LayoutCache()
 
@@ -52,7 +54,7 @@ class Fused:
             and self.__module__ != "__main__"
         ):
             return name
-        return Fused, (self._function,)
+        return _unpickled, (self._identity, self._function)
 
     def __call__(self, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
         given = out if type(out) is tuple else () if out is None else (out,)
@@ -143,6 +145,19 @@ class Fused:
             self._calls.remember([*arguments, ..., *outputs], call)
         results = _unboxed(made[:count], outputs)
         return results if pipeline.is_tuple else results[0]
+
+
+@functools.lru_cache(maxsize=256)
+def _copies(identity: uuid.UUID) -> list[Fused]:
+    return []
+
+
+def _unpickled(identity: uuid.UUID, function: Callable[..., Any]) -> Fused:
+    """One copy in each process: Dask unpickles a function for every block."""
+    copies = _copies(identity)
+    if not copies:
+        copies.append(Fused(function))
+    return copies[0]
 
 
 def _unboxed(made: Sequence[np.ndarray], given: Sequence[np.ndarray | None]) -> tuple[Any, ...]:
