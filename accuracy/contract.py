@@ -55,7 +55,8 @@ def contract_of(kernel: Any, fmt: Format, ours: bool = True) -> Contract:
     """Other libraries are held to the same bound and properties, but not to correct rounding."""
     return Contract(
         max_ulp=kernel.max_ulp,
-        bounds=kernel.bounds,
+        # A true value within the bounds may round to a result that is just outside them.
+        bounds=kernel.bounds and tuple(map(float, fmt.cast(kernel.bounds))),
         odd=kernel.odd,
         even=kernel.even,
         increasing=kernel.increasing and fmt.width <= 32,

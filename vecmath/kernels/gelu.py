@@ -7,7 +7,9 @@ never rounded on its own: the FMA that squares a also takes the exponential's wh
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 
 from ..simd import FLOAT32, FLOAT64, Vector, fma, greater, lesser, polynomial, select, shortcut
 from .coefficients import Pieces
@@ -25,12 +27,15 @@ _FAR_FROM_UNDERFLOW = {FLOAT32: 11.5, FLOAT64: 36.0}
 def gaussian_tail(pieces: Pieces, a: Vector, rate: float, doublings: int = 0) -> Exponential:
     """The parts of 2^doublings·e^(rate·(a² + L(a))). A row holds L(centre), and the mean slope."""
     d, (level, *rest) = pieces.containing(a)
-    slope = polynomial(d, rest)
-    rough = fma(d, slope, fma(a, a, level))
+    # Rounding the slope as a whole leaves no margin, which only a sweep can show to be safe.
+    slopes = [polynomial(d, rest)] if a.dtype == FLOAT32 else [rest[0], d * polynomial(d, rest[1:])]
+    rough = fma(d, functools.reduce(operator.add, slopes), fma(a, a, level))
     steps = Steps.nearest(rough, rate, doublings, wide=a.dtype == FLOAT32)
     step_high, step_low = steps.size
     r = fma(a, a, fma(steps.number, -step_high, level))  # the inner one is exact
-    return steps.exponential(fma(steps.number, -step_low, fma(d, slope, r)))
+    for slope in slopes:
+        r = fma(d, slope, r)
+    return steps.exponential(fma(steps.number, -step_low, r))
 
 
 def less_product(whole: Vector, a: Vector, fraction: Exponential) -> Vector:

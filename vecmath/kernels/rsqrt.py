@@ -2,7 +2,7 @@
 
 Halving and negating the bits of x gives a seed y for which x·y² is between 3/4 and 27/32. A
 quadratic in x·y² improves it to 15 bits, and the series of (1 - e)^(-1/2) in e = 1 - x·y² does the
-rest. Rounding y² costs at most 0.36 ULP.
+rest. Rounding y² costs float32 up to 0.36 ULP. In float64, y is cut so short that y² is exact.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ def _by_refinement(x: Vector) -> Vector:
     bias = np.finfo(x.dtype).maxexp - 1
     seed = (((6 * bias - 1) << mantissa_bits(x) - 2) - (x.bits >> 1)).view(x.dtype)
     y = seed * polynomial(seed * seed * x, fitted("rsqrt_correction", x.dtype))
+    if x.dtype == FLOAT64:
+        y = (y.bits & -1 << 27).view(x.dtype)
     e = fma(-x, y * y, 1)
     return fma(y * polynomial(e, _SERIES[x.dtype]), e, y)
 
