@@ -164,7 +164,9 @@ def test_tables_put_the_worst_first_and_ignore_outliers():
     results = [result_with("won", [1, 1, 1, 50], [0.1, 8, 8, 8]), result_with("lost", [2], [1])]
     rows = group_table(results, every_peer=False, markdown=False).splitlines()[-2:]
     assert [row.split()[::2][:2] for row in rows] == [["lost", "0.50x"], ["won", "8.00x"]]
-    summary = summary_table({"g": [r.ratio for r in results]}, ["g"], markdown=False).splitlines()[2]
+    summary = summary_table({"g": [r.ratio for r in results]}, ["g"], markdown=False).splitlines()[
+        2
+    ]
     assert summary.split() == ["g", "2", "2.00x", "0.50x"]
 
 

@@ -12,6 +12,7 @@ Function = Callable[[mpf], mpf]
 
 _POINTS_PER_COEFFICIENT = 10
 _REWEIGHTINGS = 12
+_SEARCH_BITS = 100
 
 
 def rounded(value: mpf, dtype: np.dtype) -> mpf:
@@ -67,9 +68,15 @@ def minimax(
 
 
 def _least_squares(wanted: list[mpf], basis: list[list[mpf]], emphasis: list[mpf]) -> list[mpf]:
-    weighted = [[e * b for e, b in zip(emphasis, column, strict=True)] for column in basis]
-    gram = mp.matrix([[mp.fdot(row, column) for column in basis] for row in weighted])
-    return list(mp.lu_solve(gram, [mp.fdot(row, wanted) for row in weighted]))
+    first, last, target = (
+        [e * b for e, b in zip(emphasis, column, strict=True)]
+        for column in (basis[0], basis[-1], wanted)
+    )
+    # The columns are successive powers, so a product of two depends on the sum of their numbers.
+    moments = [mp.fdot(first, column) for column in basis[:-1]]
+    moments += [mp.fdot(last, column) for column in basis]
+    gram = mp.matrix([moments[row : row + len(basis)] for row in range(len(basis))])
+    return list(mp.lu_solve(gram, [mp.fdot(target, column) for column in basis]))
 
 
 def _residual(wanted: list[mpf], basis: list[list[mpf]], solution: Sequence[mpf]) -> list[mpf]:
@@ -108,7 +115,10 @@ def round_point(
 
     while True:
         value -= step
-        point = rounded(mp.findroot(miss, (point, point * 0.999)), dtype)
+        with mp.workprec(_SEARCH_BITS):
+            point = rounded(
+                mp.findroot(miss, (point, point * 0.999), tol=precision**2 / 2**20), dtype
+            )
         if abs(function(point) - value) > precision * min(abs(value), 1) / 50:
             continue
         slope = mp.diff(function, point)

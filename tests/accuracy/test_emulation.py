@@ -42,7 +42,7 @@ def test_the_command_finds_the_same_bits(qemu, capsys):
 def test_one_wrong_bit_at_one_edge_is_caught(qemu, monkeypatch, capsys):
     edge = emulation.KERNELS["tanh"].edges("float32")[-3]
 
-    def planted(kernel, arity, dtype):
+    def planted(kernel, arity, dtype, target):
         def function(x):
             return (kernel(x).bits ^ x.equals(edge).astype(np.int32)).view(dtype)
 

@@ -21,7 +21,8 @@ else:
     _C_LIBRARY = ctypes.CDLL(None)
     _YIELD, _CLOCK = _C_LIBRARY.sched_yield, _C_LIBRARY.timespec_get
 _TIME_UTC = 1
-_WAS_PYTHON_FLOAT = 1 << 29  # in multiarray/arrayobject.h, which NumPy does not install
+# Flags of arrays, from multiarray/arrayobject.h, which NumPy does not install.
+_WAS_PYTHON_FLOAT, WARNS_ON_WRITE = 1 << 29, 1 << 31
 
 
 def _address(function: Any) -> int:

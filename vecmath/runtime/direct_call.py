@@ -16,7 +16,6 @@ from ..simd.native import C_INT, POINTER, WORD, Function, Module, Scalar, Variab
 from . import c_api
 from .structs import (
     C_CONTIGUOUS,
-    WARNS_ON_WRITE,
     WRITEABLE,
     ArrayFields,
     UfuncFields,
@@ -80,7 +79,7 @@ def _emit_attempt(code: Function, arity: int, require: _Require) -> None:
     with code.when(given.get() > arity):
         output = ArrayFields(arguments.word(arity).load(POINTER))
         _require_like(output, first, result_type, require)
-        require((output.flags & (WRITEABLE | WARNS_ON_WRITE)).equals(WRITEABLE))
+        require((output.flags & (WRITEABLE | c_api.WARNS_ON_WRITE)).equals(WRITEABLE))
         for x in inputs:
             before = x.data + size * x.itemsize <= output.data
             after = output.data + size * output.itemsize <= x.data

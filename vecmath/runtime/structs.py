@@ -1,4 +1,4 @@
-"""The fields of CPython's and NumPy's objects that we read or set. All are part of their ABIs."""
+"""The fields of CPython's and NumPy's objects that we read or set, on a 64-bit system."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..simd.native import C_INT, POINTER, Number, Scalar
 
-C_CONTIGUOUS, WRITEABLE, WARNS_ON_WRITE = 0x1, 0x400, 1 << 31
+C_CONTIGUOUS, WRITEABLE = 0x1, 0x400
 MAX_DIMENSIONS = 64
 
 _HEAD = object.__basicsize__

@@ -1,4 +1,4 @@
-"""Machine code from Numba's JIT engine. Every use of Numba's internal classes is in this file.
+"""Machine code from Numba's JIT engine. Every use of that engine's internals is in this file.
 
 We hand the engine finished vector IR. That skips Numba's type inference and the loading of its
 library, which would double the time to a first result, and its optimiser, which only undoes the
