@@ -163,8 +163,8 @@ def gated_delta_rule(key_size: int, value_size: int, *, dtype: DTypeLike | None 
     return Recurrence(
         index={"a": size("key_size", key_size), "b": size("value_size", value_size)},
         inputs=["q[a]", "k[a]", "v[b]", "g", "beta"],
-        let=["P[a,b] = exp(g)*S[a,b]", "e[b] = beta*(v[b] - sum(a, k[a]*P[a,b]))"],
-        update=["S[a,b] = P[a,b] + k[a]*e[b]"],
+        let=["decay = exp(g)", "e[b] = beta*(v[b] - decay*sum(a, k[a]*S[a,b]))"],
+        update=["S[a,b] = decay*S[a,b] + k[a]*e[b]"],
         readout="y[b] = sum(a, q[a]*S[a,b])",
         dtype=dtype,
     ).bind()

@@ -14,7 +14,7 @@ from ..elementwise import HAS_BFLOAT16, against_yardstick
 from ..expressions import FUSED, GATE, ROW_FUNCTIONS, Expression, ready_made
 from ..fused import JUDGED_IN_ULP, contest, fuse, operands, our_call
 from ..peers.job import Job
-from ..peers.numpy_rows import NUMPY
+from ..peers.numpy_rows import NUMPY, scipy_functions
 
 USUAL = (256, 1024)
 SHAPES: tuple[Shape, ...] = (USUAL, (25_000, 10), (5, 50_000))
@@ -63,7 +63,7 @@ def _compiling(expression: Expression) -> Contest:
     inputs = operands(expression, USUAL, "float32")
     return against_yardstick(
         Contestant(VECMATH, lambda: fuse(expression).prepare(*inputs)),
-        Contestant("numpy", partial(expression.formula, NUMPY, *inputs), "one call"),
+        Contestant("numpy", partial(expression.formula, scipy_functions(), *inputs), "one call"),
     )
 
 

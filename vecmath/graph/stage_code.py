@@ -9,7 +9,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..ir.emitter import Frame, Loop, Nest, emit_nest
-from ..ir.expressions import Access, Assignment, FreeIndices, Index, Subscript, rewrite
+from ..ir.expressions import (
+    Access,
+    Assignment,
+    FreeIndices,
+    Index,
+    Subscript,
+    accesses,
+    rewrite,
+    with_accesses,
+)
 from ..ir.memory import Storage
 from ..ir.tiling import node_cost
 from ..runtime import launching
@@ -18,7 +27,7 @@ from ..simd.native import POINTER, Function, Module, Number, Scalar
 from ..simd.targets import Target
 from ..simd.value import in_order
 from .nodes import Dimension
-from .staging import PARTIALS, Stage, Staging
+from .staging import Stage, Staging
 
 _TILE_COST = 480
 _STRIDED_COST = 48
@@ -59,18 +68,18 @@ class StageCode:
         return list(in_order(assignment.value for assignment in self.assignments))
 
     def _accesses(self) -> list[Access]:
-        inner = (node.detail for node in self._nodes() if node.op in ("read", "stash"))
-        return [*(assignment.target for assignment in self.assignments), *inner]
+        targets, values = zip(*self.assignments, strict=True)
+        return [*targets, *accesses(values)]
 
     def _merge_indices(self) -> None:
         """Make one loop of two nested ones, wherever every array lets them be."""
-        nodes, accesses = self._nodes(), self._accesses()
+        nodes, touched = self._nodes(), self._accesses()
         counted = {node.detail for node in nodes if node.op == "index"}
         chains = [self.loops, *(node.detail.indices for node in nodes if node.op == "reduce")]
         gone = set()
         for outer, inner in itertools.chain.from_iterable(map(itertools.pairwise, chains)):
             if not counted & {outer, inner} and all(
-                self._is_dense(a, outer, inner) for a in accesses
+                self._is_dense(a, outer, inner) for a in touched
             ):
                 self.factors[inner] = self.factors[outer] + self.factors[inner]
                 gone.add(outer)
@@ -80,14 +89,12 @@ class StageCode:
             return Access(access.tensor, tuple(kept))
 
         def rule(_: Vector, node: Vector) -> Vector:
-            if node.op in ("read", "stash"):
-                node.detail = merged(node.detail)
-            elif node.op == "reduce":
+            if node.op == "reduce":
                 kept = tuple(index for index in node.detail.indices if index not in gone)
                 node.detail = node.detail._replace(indices=kept)
             return node
 
-        values = rewrite([assignment.value for assignment in self.assignments], rule)
+        values = rewrite(with_accesses([a.value for a in self.assignments], merged), rule)
         self.assignments = [
             Assignment(merged(a.target), v) for a, v in zip(self.assignments, values, strict=True)
         ]
@@ -121,14 +128,14 @@ class StageCode:
         for node in sums:
             words = node.detail.fold.start(node.args[0].dtype)
             width = sum(word.dtype.itemsize for word in words) * (
-                PARTIALS if node in rows else lanes
+                node.detail.partials if node in rows else lanes
             )
             room = max(1, min(room, target.registers // 2 * target.vector_bytes // width))
         copies = [1] * len(self.loops)
         if rows and len(copies) > self.stage.spread:
             copies[-1 - self.stage.spread] = min(room, _MOST_ROWS)
         elif copies:
-            copies[-1] = room
+            copies[-1] = room if sums else min(room, target.registers // 8)
         loops = [Loop(i, count, i in spread) for i, count in zip(self.loops, copies, strict=True)]
         return Nest(loops, lanes if spread else 1, self.assignments)
 
@@ -154,7 +161,7 @@ class StageCode:
             def emit_shares(first: Scalar, stop: Scalar) -> None:
                 size = code.minimum(stop * share, whole) - first * share
                 frame = Frame(storage, sizes | {split: size}, {}, {split: first * share})
-                emit_nest(code, self.nest, frame)
+                self._emit_nests(code, frame)
 
             if not self.stage.parts:
                 emit_shares(lowest, end)
@@ -167,6 +174,19 @@ class StageCode:
                 )
                 emit_shares(number, number + 1)
         return code
+
+    def _emit_nests(self, code: Function, frame: Frame) -> None:
+        """Rows that fit in one vector go together, since each has too little work to overlap."""
+        if len(self.loops) < 2 or len(self.indices) > len(self.loops):
+            emit_nest(code, self.nest, frame)
+            return
+        *outer, rows, row = self.nest.loops
+        together = [*outer, rows._replace(copies=row.copies), row._replace(is_one_vector=True)]
+        with code.either(frame.sizes[row.along] <= self.nest.lanes) as (short, long):
+            with short:
+                emit_nest(code, self.nest._replace(loops=together), frame)
+            with long:
+                emit_nest(code, self.nest, frame)
 
     def _size(self, index: Index, sizes: Mapping[Dimension, int]) -> int:
         return math.prod(sizes[factor.root] for factor in self.factors[index])

@@ -30,7 +30,9 @@ from ..simd.value import in_order
 from .lane_types import carried, for_storing, loaded, stored
 from .nodes import Dimension, Dimensions, Layout, Node
 
-PARTIALS = 16
+_PARTIALS_OF_A_ROW = 16
+_PARTIALS_OF_A_TOTAL = 64
+"""More, since there are no other rows whose work could hide the latency."""
 _WORTH_STASHING = 10
 
 Indices = tuple[Index | None, ...]
@@ -108,7 +110,7 @@ class Staging:
 
         groups: dict[tuple[Any, ...], list[tuple[Node, Array]]] = {}
         for pair in zip(results, self.outputs, strict=True):
-            groups.setdefault(tuple(d and d.root for d in pair[0].dimensions), []).append(pair)
+            groups.setdefault(_sizes(pair[0]), []).append(pair)
         *earlier, last = groups.values()
         self.has_one_shape = not earlier
         self._stash = None if in_place else _worth_stashing(*last[0])
@@ -157,6 +159,14 @@ class Staging:
             return any(self._enclosing[i] == used for i in used) and not used & self._under_lanes
         return stage.spread and used == {*stage.loops}
 
+    def _would_repeat(self, site: _Site) -> bool:
+        """Whether it is work on a reduction's result that an outer loop would repeat."""
+        used = {index for index in site.indices if index}
+        if site.node.op != "pointwise" or not used or any(self._enclosing[i] == used for i in used):
+            return False
+        operands = (arg for node in _region(site.node) for arg in node.args)
+        return any(x.op == "reduce" and _sizes(x) == _sizes(site.node) for x in operands)
+
     def _operands(self, site: _Site) -> list[_Site]:
         node, indices = site
         if node.op == "view":
@@ -182,9 +192,12 @@ class Staging:
     def _element(self, root: _Site, stage: Stage) -> Vector:
         def is_in_memory(site: _Site) -> bool:
             if site.node.op == "reduce":
-                return not self._is_inline(site, stage)
-            is_stashed = self._stash is not None and site.node is self._stash.value
-            return is_stashed and site.indices in self._stash_readers
+                return site.node in self._stored or not self._is_inline(site, stage)
+            return is_stashed(site) or self._would_repeat(site)
+
+        def is_stashed(site: _Site) -> bool:
+            is_value = self._stash is not None and site.node is self._stash.value
+            return is_value and site.indices in self._stash_readers
 
         def needs(site: _Site) -> list[_Site]:
             return [] if is_in_memory(site) else self._operands(site)
@@ -192,10 +205,12 @@ class Staging:
         for site in in_order([root], self._elements, needs):
             if not is_in_memory(site):
                 value = self._computed(site, [self._elements[operand] for operand in needs(site)])
-            elif site.node.op == "reduce":
-                value = self._stored_reduction(site)
-            elif self._stash:
+            elif self._stash and is_stashed(site):
                 value = self._stash.output.read(site.indices)
+            elif any(site.indices):
+                value = self._stored_array(site.node).read(site.indices)
+            else:
+                value = self._stored_total(site)
             self._elements[site] = value
         return self._elements[root]
 
@@ -225,30 +240,32 @@ class Staging:
         fold, inner = site.node.detail.fold, self._inner[site].indices
         indices = tuple(index for axis in _reduced_axes(site.node) if (index := inner[axis]))
         if indices:
+            partials = _PARTIALS_OF_A_ROW if any(site.indices) else _PARTIALS_OF_A_TOTAL
             total = reduce(
-                Reduction(fold, indices, PARTIALS if _is_along_rows(site.node) else 1), term
+                Reduction(fold, indices, partials if _is_along_rows(site.node) else 1), term
             )
         else:
             total = fold.finish(fold.step(fold.start(term.dtype), term))
         return total.astype(carried(site.node.dtype))
 
-    def _stored_reduction(self, site: _Site) -> Vector:
-        node, is_total = site.node, not any(site.indices)
+    def _stored_array(self, node: Node) -> Array:
         if node not in self._stored:
-            dimensions = (Dimension(),) if is_total else node.dimensions
-            array = Array.new(node.dtype, dimensions, [0] if is_total else node.long_axes)
-            self._stored[node] = array
+            array = Array.new(carried(node.dtype), node.dimensions, node.long_axes)
             self.arrays.append(array)
-            if is_total:
-                stage = Stage([], spread=False, parts=dimensions[0])
-                term = self._element(self._operands(site)[0], stage)
-                stage.assignments.append(array.assign((None,), self._reduced(site, term)))
-                self.stages.append(stage)
-            else:
-                self._add_stage([(node, array)])
+            self._add_stage([(node, array)])
+            self._stored[node] = array
+        return self._stored[node]
+
+    def _stored_total(self, site: _Site) -> Vector:
+        node = site.node
+        if node not in self._stored:
+            self._stored[node] = array = Array.new(node.dtype, (Dimension(),), [0])
+            self.arrays.append(array)
+            stage = Stage([], spread=False, parts=array.dimensions[0])
+            term = self._element(self._operands(site)[0], stage)
+            stage.assignments.append(array.assign((None,), self._reduced(site, term)))
+            self.stages.append(stage)
         array = self._stored[node]
-        if not is_total:
-            return array.read(site.indices)
         part = Index("part", 1, dynamic=True)
         self.dimension_of[part] = array.dimensions[0]  # type: ignore[assignment]
         return reduce(Reduction(node.detail.of_results, (part,)), array.read((part,)))
@@ -263,6 +280,20 @@ def _is_along_rows(node: Node) -> bool:
     return any(axis in node.detail.axes for axis in node.args[0].long_axes[-1:])
 
 
+def _sizes(node: Node) -> tuple[Dimension | None, ...]:
+    return tuple(dimension and dimension.root for dimension in node.dimensions)
+
+
+def _region(top: Node) -> list[Node]:
+    """The pointwise operations of its own shape that lead straight to `top`."""
+
+    def is_inside(node: Node) -> bool:
+        return node.op == "pointwise" and _sizes(node) == _sizes(top)
+
+    below = in_order([top], needs=lambda node: node.args if is_inside(node) else ())
+    return list(filter(is_inside, below))
+
+
 class _Stash(NamedTuple):
     """A costly value that a reduction leaves in the output, where the last pass picks it up."""
 
@@ -272,17 +303,8 @@ class _Stash(NamedTuple):
 
 
 def _worth_stashing(result: Node, output: Array) -> _Stash | None:
-    def roots(node: Node) -> list[Dimension | None]:
-        return [dimension and dimension.root for dimension in node.dimensions]
-
     def region(top: Node) -> list[Node]:
-        """The pointwise operations, of the output's shape, that lead straight to `top`."""
-
-        def is_inside(node: Node) -> bool:
-            return node.op == "pointwise" and roots(node) == roots(result)
-
-        below = in_order([top], needs=lambda node: node.args if is_inside(node) else ())
-        return list(filter(is_inside, below))
+        return _region(top) if _sizes(top) == _sizes(result) else []
 
     def cost(top: Node) -> int:
         values = (n.detail(*(argument(0, carried(a.dtype)) for a in n.args)) for n in region(top))

@@ -38,8 +38,9 @@ class Accumulators:
     def _apply(
         self, results: Sequence[Vector], inputs: Sequence[Vector], given: _Copies
     ) -> _Copies:
+        lanes = Lanes(self.lanes.code, given[0][0].type.count)
         values = dict(zip(inputs, given, strict=True))
-        return Lowering(self.lanes, self.copies).evaluate(results, values)
+        return Lowering(lanes, len(given[0])).evaluate(results, values)
 
     def add(self, terms: _Copies, positions: Sequence[Position]) -> None:
         """Take in the terms at each position, which varies fastest among the copies of a term.
@@ -67,14 +68,22 @@ class Accumulators:
     def finish(self) -> list[ir.Value]:
         others = [argument(k, word.dtype) for k, word in enumerate(self.words)]
         merged = self.fold.merge(self.words, others)
-        current, count = self._current(), self.lanes.count
+        current, lanes = self._current(), self.lanes
         while half := len(current) // 2:
             pairs = zip(current[:half], current[half:], strict=True)
             current = [self._apply(merged, self.words + others, a + b) for a, b in pairs]
         (total,) = current
-        distance = count if self.spread else 1
-        while distance := distance // 2:
-            partners = [lane ^ distance for lane in range(count)]
-            swapped = [[self.lanes.shuffle(v, v, partners) for v in word] for word in total]
-            total = self._apply(merged, self.words + others, total + swapped)
-        return self._apply([self.fold.finish(self.words)], self.words, total)[0]
+        if not self.spread:
+            return self._apply([self.fold.finish(self.words)], self.words, total)[0]
+        # Side by side in one long vector, the copies share their shuffles.
+        total, width = [[lanes.concatenate(word)] for word in total], lanes.count
+        while width := width // 2:
+            lower = [k for k in range(total[0][0].type.count) if not k & width]
+            halves = [
+                [lanes.shuffle(v, v, (k + offset for k in lower))]
+                for offset in (0, width)
+                for (v,) in total
+            ]
+            total = self._apply(merged, self.words + others, halves)
+        ((packed,),) = self._apply([self.fold.finish(self.words)], self.words, total)
+        return lanes.unpack(packed, self.copies)

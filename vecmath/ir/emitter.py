@@ -15,14 +15,15 @@ from llvmlite import ir
 from ..simd.lanes import Lanes, element_type
 from ..simd.lowering import Lowering, Values
 from ..simd.native import Function, Number, Scalar
-from ..simd.trace import Trace
 from ..simd.value import Vector, in_order
 from .accumulators import Accumulators
 from .expressions import Assignment, FreeIndices, Index, Reduction, Tensor
 from .memory import Memory, Point, Position, Storage, lane_values
-from .tiling import traced
+from .tiling import node_cost, traced
 
 _UNROLLED_TERMS = 4
+_WORTH_PACKING = 3
+_INDEXED = ("read", "stash", "index", "reduce")
 
 
 class Loop(NamedTuple):
@@ -30,6 +31,8 @@ class Loop(NamedTuple):
     copies: int = 1
     spread: bool = False
     """Whether the index runs across the lanes. At most one loop of a nest does."""
+    is_one_vector: bool = False
+    """Whether its dynamic size is known to be no more than the lanes."""
 
 
 class Nest(NamedTuple):
@@ -61,11 +64,20 @@ def emit_nest(code: Function, nest: Nest, frame: Frame, backward: Scalar | None 
                 for point, vector in zip(tile.points, vectors, strict=True):
                     memory.write(target, point, vector)
             return
-        tile.hoist(values)
+        tile.hoist(values, tile.values)
         for positions in tile.steps(loops[0], backward):
             descend(tile.across(loops[0].along, positions), loops[1:])
 
     descend(_Tile(Lanes(code, nest.lanes), frame, FreeIndices(), [frame.point], {}), nest.loops)
+
+
+class _Calls(Lowering):
+    def emit(self, node: Vector, values: Values) -> list[Any]:
+        if node.op != "call":
+            return super().emit(node, values)
+        trace = traced(node.detail, *(arg.dtype for arg in node.args))
+        given = {slot: values[x] for slot, x in zip(trace.arguments, node.args, strict=True)}
+        return Lowering(self.lanes, self.copies).evaluate([trace.result], given)[0]
 
 
 class _Tile(Lowering):
@@ -91,19 +103,19 @@ class _Tile(Lowering):
         unaffected = {node: v for node, v in self.values.items() if index not in self.free[node]}
         return self._derive(picks, points, unaffected)
 
-    def hoist(self, roots: Sequence[Vector]) -> None:
+    def hoist(self, roots: Sequence[Vector], values: Values) -> None:
         """Evaluate the parts of `roots` that depend on no loop still to come."""
         bound = self.points[0].keys()
 
         def unless_ready(node: Vector) -> Sequence[Vector]:
             return () if self.free[node] <= bound else node.args
 
-        nodes = in_order(roots, self.values, unless_ready)
-        self.evaluate([node for node in nodes if self.free[node] <= bound], self.values)
+        nodes = in_order(roots, values, unless_ready)
+        self.evaluate([node for node in nodes if self.free[node] <= bound], values)
 
     def steps(self, loop: Loop, backward: Scalar | None = None) -> Iterator[list[Position]]:
         """Emit a loop, pausing wherever its body belongs to give that body's positions."""
-        index, copies, spread = loop
+        index, copies, spread, is_one_vector = loop
         width = self.lanes.count if spread else 1
         step = copies * width
         size: Number = self.frame.sizes[index] if index.dynamic else index.size
@@ -115,6 +127,9 @@ class _Tile(Lowering):
             last_base = whole - step if base is not None and isinstance(whole, int) else 0
             return [Position(base, first + k * width, last_base, spread) for k in range(count)]
 
+        if is_one_vector:
+            yield [Position(None, spread=True, valid=size)]
+            return
         if isinstance(whole, int) and whole <= step:
             if whole:
                 yield positions(None, 0, copies)
@@ -138,14 +153,37 @@ class _Tile(Lowering):
             with self.code.when(self.code.scalar(vectors) < size):
                 yield [positions(self.code.scalar(vectors), 0, 1)[0]._replace(valid=size - vectors)]
 
+    def evaluate(self, roots: Sequence[Vector], values: Values) -> list[list[ir.Value]]:
+        """Between the reductions of some rows, each row needs one lane and not a whole vector."""
+        if self.lanes.count == 1 or any(at.spread for at in self.points[0].values()):
+            return super().evaluate(roots, values)
+
+        def pointwise_operands(node: Vector) -> Sequence[Vector]:
+            return () if node.op in _INDEXED else node.args
+
+        nodes = list(in_order(roots, values, pointwise_operands))
+        super().evaluate([node for node in nodes if node.op in _INDEXED], values)
+        nodes = list(in_order(roots, values))
+        given = dict.fromkeys(arg for node in nodes for arg in node.args if arg in values)
+        if not given or sum(map(node_cost, nodes)) < _WORTH_PACKING:
+            return super().evaluate(roots, values)
+        packed = {node: [self.lanes.pack(values[node])] for node in given}
+        narrow = Lanes(self.code, packed[next(iter(given))][0].type.count)
+        wanted = [root for root in roots if root not in values]
+        for root, (vector,) in zip(wanted, _Calls(narrow, 1).evaluate(wanted, packed), strict=True):
+            values[root] = self.lanes.unpack(vector, self.copies)
+        return [values[root] for root in roots]
+
     def needs(self, node: Vector) -> Sequence[Vector]:
         return () if node.op == "reduce" else super().needs(node)
 
     def emit(self, node: Vector, values: Values) -> list[Any]:
         if node.op == "call":
-            trace = traced(node.detail, *(arg.dtype for arg in node.args))
-            return self._distinct(node, values, lambda tile: tile._apply(trace, node.args))
+            return self._distinct(
+                node, values, lambda tile: _Calls(tile.lanes, tile.copies).emit(node, tile.values)
+            )
         if node.op == "reduce":
+            self.hoist(node.args, values)  # here, where other reductions find the results too
             return self._distinct(node, values, lambda tile: tile._reduce(node))
         if node.op == "read":
             read = functools.partial(self.memory().read, node.detail)
@@ -173,16 +211,12 @@ class _Tile(Lowering):
         results = dict(zip(picks, compute(tile), strict=True))
         return [results[key] for key in keys]
 
-    def _apply(self, trace: Trace, arguments: Sequence[Vector]) -> list[ir.Value]:
-        given = {slot: self.values[x] for slot, x in zip(trace.arguments, arguments, strict=True)}
-        return Lowering(self.lanes, self.copies).evaluate([trace.result], given)[0]
-
     def _reduce(self, node: Vector) -> list[ir.Value]:
         reduction: Reduction = node.detail
         totals = Accumulators(self.lanes, node, self.copies)
 
         def descend(tile: _Tile, indices: Sequence[Index]) -> None:
-            tile.hoist(node.args)
+            tile.hoist(node.args, tile.values)
             index, *inner = indices
             if not inner and reduction.partials > 1:
                 for positions in tile.steps(Loop(index, totals.depth, totals.spread)):

@@ -13,6 +13,8 @@ from ..simd import INT64, Vector
 from ..simd.value import in_order
 from .folds import Fold
 
+_ACCESSES = ("read", "stash")
+
 
 @dataclass(frozen=True, eq=False)
 class Index:
@@ -106,6 +108,11 @@ def reads(roots: Iterable[Vector]) -> list[Access]:
     return [node.detail for node in in_order(roots) if node.op == "read"]
 
 
+def accesses(roots: Iterable[Vector]) -> list[Access]:
+    """The reads, and what is stashed."""
+    return [node.detail for node in in_order(roots) if node.op in _ACCESSES]
+
+
 def rewrite(
     roots: Sequence[Vector], rule: Callable[[Vector, Vector], Vector] = lambda old, new: new
 ) -> list[Vector]:
@@ -122,6 +129,15 @@ def rewrite(
             distinct[key] = rule(node, Vector(node.op, node.dtype, *args, detail=node.detail))
         replaced[node] = distinct[key]
     return [replaced[root] for root in roots]
+
+
+def with_accesses(roots: Sequence[Vector], replace: Callable[[Access], Access]) -> list[Vector]:
+    def rule(_: Vector, node: Vector) -> Vector:
+        if node.op in _ACCESSES:
+            node.detail = replace(node.detail)
+        return node
+
+    return rewrite(roots, rule)
 
 
 class FreeIndices(dict[Vector, frozenset[Index]]):

@@ -12,6 +12,8 @@ from ..simd.native import C_INT, Number, Scalar
 from ..simd.value import INT32
 from .expressions import Access, Index, Tensor
 
+_PREFETCH_BYTES = 1024
+
 
 class Position(NamedTuple):
     """An index's value in one copy of a loop's body: base + offset, in the first lane."""
@@ -79,7 +81,11 @@ class Memory:
         mask = masks.pop() if masks else None
         for other in masks:
             mask = lanes.builder.and_(mask, other)
-        return lanes.load(self._address(access, point), dtype, mask)
+        address = self._address(access, point)
+        if isinstance(position.valid, Scalar):
+            # In short rows every load is masked, and the CPU's own prefetcher ignores those.
+            lanes.prefetch(address + _PREFETCH_BYTES)
+        return lanes.load(address, dtype, mask)
 
     def write(self, access: Access, point: Point, vector: ir.Value) -> None:
         """The access must lie inside the tensor."""

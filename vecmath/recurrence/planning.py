@@ -13,7 +13,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ..ir.emitter import Loop, Nest
-from ..ir.expressions import Access, Assignment, FreeIndices, Index, Tensor, volume
+from ..ir.expressions import Access, Assignment, FreeIndices, Index, Tensor, accesses, volume
 from ..ir.tiling import even_share, node_cost
 from ..simd.targets import Target
 from ..simd.value import in_order
@@ -44,7 +44,7 @@ class Statement:
             span = free[node].union(node.detail.indices if node.op == "reduce" else ())
             self.costs[span.difference(bound)] += node_cost(node)
         self.costs[frozenset(self.indices)] += 1
-        self.accesses = [assignment.target, *(node.detail for node in nodes if node.op == "read")]
+        self.accesses = [assignment.target, *accesses([assignment.value])]
         self.forced = next((s.indices[-1] for s in self.sums if s.is_across_lanes), None)
         self.bound = bound
 
@@ -102,7 +102,14 @@ def plan(statements: Sequence[Statement], given: Layouts, free: set[Tensor], lan
         costs = [functools.partial(s.cost, layouts=layouts, lanes=lanes) for s in statements]
         spreads = [min(s.choices(), key=cost) for s, cost in zip(statements, costs, strict=True)]
         total = sum(cost(spread) for cost, spread in zip(costs, spreads, strict=True))
-        return Plan(total, spreads, layouts)
+        in_vectors = {
+            access.tensor
+            for statement, spread in zip(statements, spreads, strict=True)
+            for access in statement.accesses
+            if _axes_along(access, spread)
+        }
+        # Copied as a vector, a state of scalars would be packed and unpacked in every step.
+        return Plan(total, spreads, layouts | dict.fromkeys(free - in_vectors))
 
     uses = Counter(index for statement in statements for index in statement.choices() if index)
     favourites = [None, *(index for index, _ in uses.most_common(_FAVOURITES_TRIED))]
@@ -121,15 +128,15 @@ def nest(
     common = [index for index in statement.indices if index in shared and index is not spread]
     inner = [spread] if spread in counts else []
 
-    room = max(1, min(target.registers // 4, _TILE_COST // statement.size))
-    if math.prod(counts.values()) * statement.size <= _UNROLLED_COST and not statement.sums:
-        room = _UNROLLED_COST  # with no loop left, small tensors stay in registers
+    in_registers = target.registers // (8 if statement.has_calls else 4)
+    room = max(1, min(in_registers, _TILE_COST // statement.size))
+    vectors = math.prod(counts.values())
+    if vectors <= min(target.registers, _UNROLLED_COST // statement.size) and not statement.sums:
+        room = vectors  # with no loop left, small tensors stay in registers
     copies = dict.fromkeys(counts, 1)
     if statement.sums and common and not statement.has_calls:
         copies[common[-1]] = min(_SHARED_TILE, counts[common[-1]])
-        room = max(
-            1, min(target.registers // 8, 3 * _SHARED_TILE - 1), 3 if target.registers < 32 else 1
-        )
+        room = max(3, target.registers // 8)
     depth = max(
         (s.partials // (lanes if s.is_across_lanes else 1) for s in statement.sums), default=1
     )

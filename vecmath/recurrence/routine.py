@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..ir.emitter import Frame, Nest, emit_nest
-from ..ir.expressions import Access, Assignment, Index, Subscript, Tensor, rewrite, volume
+from ..ir.expressions import Access, Assignment, Index, Subscript, Tensor, volume, with_accesses
 from ..ir.memory import Position, Storage
 from ..runtime import launching
-from ..simd import Vector
 from ..simd.jit import Compiled, host_target
 from ..simd.native import POINTER, Function, Module, Scalar
 from . import planning
@@ -99,7 +98,7 @@ class Routine:
             row = Subscript(self.row if self.rows > 1 else None)
             return Access(self._batched(access.tensor), (*leading, row, *access.subscripts))
 
-        return Assignment(batched(statement.target), _with_reads(statement.value, batched))
+        return Assignment(batched(statement.target), *with_accesses([statement.value], batched))
 
     def _nest(self, statement: Statement, spread: Index | None) -> tuple[Nest, int]:
         """Its loops, reading packs for weights, and the bytes of those."""
@@ -117,7 +116,7 @@ class Routine:
             return self.packs[-1].packed
 
         target, value = statement.assignment
-        nest = nest._replace(assignments=[Assignment(target, _with_reads(value, packed))])
+        nest = nest._replace(assignments=[Assignment(target, *with_accesses([value], packed))])
         return nest, sum(
             math.prod(pack.shape) for pack in self.packs[first:]
         ) * value.dtype.itemsize
@@ -213,9 +212,3 @@ class Routine:
 
 def _last_long_axis(tensor: Tensor) -> int | None:
     return max((k for k, axis in enumerate(tensor.axes) if axis.size > 1 and k), default=None)
-
-
-def _with_reads(value: Vector, replace: Callable[[Access], Access]) -> Vector:
-    return rewrite([value], lambda _, new: replace(new.detail).read() if new.op == "read" else new)[
-        0
-    ]

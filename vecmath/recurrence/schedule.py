@@ -16,6 +16,7 @@ from ..ir.expressions import (
     Tensor,
     reads,
     rewrite,
+    stash,
     temporary,
     volume,
 )
@@ -64,7 +65,42 @@ def schedule(program: Program) -> Schedule:
             ahead.insert(0, part)
             wanted.update(read.tensor for read in reads([part.value]))
     moved = {part.target.tensor for part in ahead}
-    return Schedule(once, ahead, [part for part in each_step if part.target.tensor not in moved])
+    left = [part for part in each_step if part.target.tensor not in moved]
+    return Schedule(once, ahead, _in_fewer_passes(left))
+
+
+def _in_fewer_passes(statements: Sequence[Assignment]) -> list[Assignment]:
+    """A statement that the next one sums or copies is computed, and stored, in that one's loop."""
+    merged: list[Assignment] = []
+    for statement in statements:
+        if merged and _can_run_inside(merged[-1], statement):
+            target, value = merged.pop()
+            statement = _with_value(statement, target, stash(target, value))
+        merged.append(statement)
+    return merged
+
+
+def _with_value(statement: Assignment, read: Access, value: Vector) -> Assignment:
+    def rule(_: Vector, node: Vector) -> Vector:
+        return value if node.op == "read" and node.detail == read else node
+
+    return Assignment(statement.target, *rewrite([statement.value], rule))
+
+
+def _can_run_inside(first: Assignment, second: Assignment) -> bool:
+    """Whether the second visits each element once, and no read can see a store out of turn."""
+    sums = [node for node in in_order([second.value]) if node.op == "reduce"]
+    if len(sums) > 1 or not (sums or second.value.op == "read"):
+        return False
+    visited = [*second.target.indices, *(index for node in sums for index in node.detail.indices)]
+    sources = reads([first.value, second.value])
+    return (
+        set(visited) == set(first.target.indices)
+        and first.target in reads([second.value])
+        and not any(node.op in ("reduce", "stash") for node in in_order([first.value]))
+        and all(read == first.target for read in sources if read.tensor is first.target.tensor)
+        and all(read.tensor is not second.target.tensor for read in sources)
+    )
 
 
 def _committed_together(updates: Sequence[Assignment]) -> list[Assignment]:

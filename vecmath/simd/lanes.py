@@ -23,6 +23,10 @@ def suffix(kind: ir.VectorType) -> str:
     return f"v{kind.count}{kind.element.intrinsic_name}"
 
 
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
 class Lanes:
     """Emits vectors of `count` lanes into a function."""
 
@@ -55,6 +59,8 @@ class Lanes:
         return self.shuffle(vector, vector.type(ir.Undefined), picks)
 
     def concatenate(self, parts: Sequence[ir.Value]) -> ir.Value:
+        """The last part is repeated, up to a power of two of them."""
+        parts = [*parts, *parts[-1:] * (_power_of_two(len(parts)) - len(parts))]
         while len(parts) > 1:
             both = range(2 * parts[0].type.count)
             parts = [self.shuffle(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
@@ -69,6 +75,15 @@ class Lanes:
     def broadcast(self, element: ir.Value) -> ir.Value:
         first = self.assemble([element])
         return self.shuffle(first, first, [0] * self.count)
+
+    def pack(self, uniform: Sequence[ir.Value]) -> ir.Value:
+        """A short vector with one lane for each of these, in which all lanes are alike."""
+        if all(vector is uniform[0] for vector in uniform):
+            return self.shuffle(uniform[0], uniform[0], [0] * _power_of_two(len(uniform)))
+        return self.concatenate([self.shuffle(vector, vector, [0]) for vector in uniform])
+
+    def unpack(self, packed: ir.Value, count: int) -> list[ir.Value]:
+        return [self.shuffle(packed, packed, [lane] * self.count) for lane in range(count)]
 
     def first(self, count: Number) -> ir.Value:
         """The mask of the lanes below `count`."""
@@ -98,6 +113,12 @@ class Lanes:
         else:
             name = f"llvm.masked.store.{suffix(vector.type)}.p0"
             self.code.intrinsic(name, VOID, vector, address.value, C_INT(1), mask)
+
+    def prefetch(self, address: Scalar) -> None:
+        """A hint, which any address can take."""
+        to_read, into_every_cache, as_data = C_INT(0), C_INT(3), C_INT(1)
+        hint = to_read, into_every_cache, as_data
+        self.code.intrinsic("llvm.prefetch.p0", VOID, address.value, *hint)
 
     def stream(self, address: Scalar, vector: ir.Value, dtype: np.dtype) -> None:
         """Store past the caches, at an address aligned to the vector. End with `finish_streams`."""

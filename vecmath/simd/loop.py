@@ -29,15 +29,16 @@ def lane_count(trace: Trace, target: Target) -> int:
     return 2 if _is_lookup(trace) else target.vector_bytes // _widest(trace)
 
 
-def interleaving(trace: Trace, module: Module) -> int:
-    """How many vectors to take through the operations together."""
+def interleaving(trace: Trace, target: Target) -> int:
+    """How many vectors to take through the operations together. More would spill registers."""
     if _is_lookup(trace):
         return 8
     # A vector of 16-bit elements takes two registers once it is widened.
-    return module.target.registers // (8 if _widest(trace) == 2 else 4)
+    registers = target.registers // (2 if _widest(trace) == 2 else 1)
+    return max(2, registers // (5 if trace.cost() < 24 else 6 if trace.cost() < 45 else 8))
 
 
-def emit_loop(module: Module, trace: Trace) -> Function:
+def emit_loop(module: Module, trace: Trace, interleaved: bool = True) -> Function:
     """loop(*inputs, output, count, stream), for a count that is a multiple of `lane_count`.
 
     `stream` asks for stores that pass the caches by, and needs an output aligned to 64 bytes.
@@ -46,12 +47,14 @@ def emit_loop(module: Module, trace: Trace) -> Function:
     with module.function("loop", [*[POINTER] * operands, WORD, FLAG]) as code:
         *arrays, count, stream = code.parameters
         lanes = Lanes(code, lane_count(trace, module.target))
-        copies = interleaving(trace, module)
+        copies = interleaving(trace, module.target)
         never = code.scalar(FLAG(0))
-        interleaved = count - count % (copies * lanes.count)
-        with code.range(0, interleaved, copies * lanes.count) as start:
-            _emit_block(lanes, copies, trace, arrays, start, never if _is_lookup(trace) else stream)
-        with code.range(interleaved, count, lanes.count) as start:
+        in_blocks = count - count % (copies * lanes.count) if interleaved else 0
+        if interleaved:
+            with code.range(0, in_blocks, copies * lanes.count) as start:
+                streams = never if _is_lookup(trace) else stream
+                _emit_block(lanes, copies, trace, arrays, start, streams)
+        with code.range(in_blocks, count, lanes.count) as start:
             _emit_block(lanes, 1, trace, arrays, start, never)
     return code
 
@@ -89,7 +92,7 @@ class Evaluator:
 
     def __init__(self, trace: Trace, target: Target | None = None) -> None:
         module = Module("evaluator", target or host_target())
-        loop = emit_loop(module, trace)
+        loop = emit_loop(module, trace, interleaved=False)  # compiling is most of its time
         self.trace = trace
         self.lanes = lane_count(trace, module.target)
         self.compiled = Compiled(module)
