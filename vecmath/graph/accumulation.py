@@ -55,7 +55,9 @@ def _sum(lanes: np.dtype) -> Fold:
 
 def _add_square(total: Words, term: Vector) -> Words:
     if term.dtype == FLOAT64:
-        return _add_to_words(total, term * term)
+        # The difference is exact unless the total more than doubles, which it can do only rarely.
+        high = fma(term, term, total[0])
+        return [high, total[1] + fma(term, term, total[0] - high)]
     return [fma(wide := term.astype(FLOAT64), wide, total[0])]
 
 

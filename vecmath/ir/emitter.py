@@ -7,7 +7,7 @@ index is computed before that loop.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -31,8 +31,6 @@ class Loop(NamedTuple):
     copies: int = 1
     spread: bool = False
     """Whether the index runs across the lanes. At most one loop of a nest does."""
-    is_one_vector: bool = False
-    """Whether its dynamic size is known to be no more than the lanes."""
 
 
 class Nest(NamedTuple):
@@ -51,6 +49,8 @@ class Frame(NamedTuple):
     point: Point
     origins: Mapping[Index, Scalar] = {}
     """Where dynamic indices start, if not at 0."""
+    short: Collection[Index] = ()
+    """The dynamic indices, across the lanes, that are known to fit in one vector."""
 
 
 def emit_nest(code: Function, nest: Nest, frame: Frame, backward: Scalar | None = None) -> None:
@@ -115,7 +115,7 @@ class _Tile(Lowering):
 
     def steps(self, loop: Loop, backward: Scalar | None = None) -> Iterator[list[Position]]:
         """Emit a loop, pausing wherever its body belongs to give that body's positions."""
-        index, copies, spread, is_one_vector = loop
+        index, copies, spread = loop
         width = self.lanes.count if spread else 1
         step = copies * width
         size: Number = self.frame.sizes[index] if index.dynamic else index.size
@@ -127,7 +127,7 @@ class _Tile(Lowering):
             last_base = whole - step if base is not None and isinstance(whole, int) else 0
             return [Position(base, first + k * width, last_base, spread) for k in range(count)]
 
-        if is_one_vector:
+        if index in self.frame.short:
             yield [Position(None, spread=True, valid=size)]
             return
         if isinstance(whole, int) and whole <= step:

@@ -60,7 +60,7 @@ class Lanes:
 
     def concatenate(self, parts: Sequence[ir.Value]) -> ir.Value:
         """The last part is repeated, up to a power of two of them."""
-        parts = [*parts, *parts[-1:] * (_power_of_two(len(parts)) - len(parts))]
+        parts = [*parts, *[parts[-1]] * (_power_of_two(len(parts)) - len(parts))]
         while len(parts) > 1:
             both = range(2 * parts[0].type.count)
             parts = [self.shuffle(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
