@@ -18,10 +18,12 @@ def test_nothing_outside_an_array_is_touched():
                 for at_end in (True, False):
                     *inputs, out = (guarded(x, at_end) for x in (*arguments, expected * 0))
                     for size in (*range(1, 70), 1099):
-                        for step in (1, 3):
+                        for step in (1, 2, 3):
                             part = np.s_[-size::step] if at_end else np.s_[:size:step]
                             function(*(x[part] for x in inputs), out=out[part])
                             assert_same_bits(out[part], expected[part])
+                    backward = function(*(x[::-1] for x in inputs), out=out)
+                    assert_same_bits(backward, expected[::-1])
         print("untouched")
     """)
     assert printed == "untouched"

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..ir.expressions import volume
 from ..runtime.compiling import compiling
-from ..runtime.launching import LayoutCache, launch, layout_key
+from ..runtime.launching import LayoutCache, empty_like, launch, layout_key
 from ..simd import FLOAT32
 from . import arrays
 from .executor import Executor, code_for
@@ -32,9 +32,8 @@ class _Call(NamedTuple):
     """All that follows from the arrays' types, shapes and strides."""
 
     orders: list[np.ndarray]
-    shapes: list[tuple[int, ...]]
-    """Of the outputs."""
-    dtype: np.dtype
+    outputs: list[np.ndarray]
+    """Stand-ins of their shape and type, which hold one element."""
     initial_states: Callable[[], list[np.ndarray]]
 
 
@@ -116,20 +115,19 @@ class Model:
     def _run_directly(self, inputs: Any, state: Any, has_time: bool) -> tuple[Any, State] | None:
         """The quick way, for arrays like some that needed no conversion before."""
         try:
-            given = [inputs[name] for name in self._inputs]
-            old = [] if state is None else [state[name] for name in self._states]
-            orders, shapes, dtype, initial_states = self._calls[has_time][layout_key(*given, *old)]
-        except (LookupError, TypeError):
+            given = [*map(inputs.__getitem__, self._inputs)]
+            old = () if state is None else [*map(state.__getitem__, self._states)]
+            orders, stand_ins, initial_states = self._calls[has_time][layout_key(*given, *old)]
+        except (AttributeError, LookupError, TypeError):
             return None
         if len(inputs) != len(given) or (old and len(state) != len(old)):
             return None
-        outputs = [np.empty(shape, dtype) for shape in shapes]
-        new = [*map(np.empty_like, old)] or initial_states()
+        outputs, new = empty_like(*stand_ins), empty_like(*old) or initial_states()
         for order in orders:
             launch(order, *given, *outputs, *(old or new), *new)
         return self._results(outputs), dict(zip(self._states, new))  # noqa: B905  (a keyword is slow)
 
-    def _results(self, outputs: list[np.ndarray]) -> Any:
+    def _results(self, outputs: Sequence[np.ndarray]) -> Any:
         if self.cell._has_one_readout:
             return outputs[0]
         return dict(zip(self._outputs, outputs, strict=True))
@@ -169,7 +167,8 @@ class Model:
             is_whole = lengths is None and not reverse and steps <= max(1, chunk)
             if is_whole and all(is_ready) and same_layout and all(map(operator.is_, given, values)):
                 fresh = functools.partial(executor.initial_states, batch)
-                call = _Call(orders, [output.shape for output in outputs], dtype, fresh)
+                stand_ins = [np.broadcast_to(dtype.type(0), output.shape) for output in outputs]
+                call = _Call(orders, stand_ins, fresh)
                 self._calls[has_time].remember(given, call)
         return self._results(outputs), dict(zip(self._states, states, strict=True))
 

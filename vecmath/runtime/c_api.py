@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..simd.native import C_INT, Function, Scalar
+from ..simd.native import C_INT, POINTER, Function, Scalar
 
 _Kept = TypeVar("_Kept")
 
@@ -21,6 +21,7 @@ else:
     _C_LIBRARY = ctypes.CDLL(None)
     _YIELD, _CLOCK = _C_LIBRARY.sched_yield, _C_LIBRARY.timespec_get
 _TIME_UTC = 1
+_NEW_LIKE_ARRAY = 277  # in numpy/__multiarray_api.h
 # Flags of arrays, from multiarray/arrayobject.h, which NumPy does not install.
 _WAS_PYTHON_FLOAT, WARNS_ON_WRITE = 1 << 29, 1 << 31
 
@@ -50,9 +51,10 @@ def ufunc_api(slot: int) -> int:
     return _api_entry("_UFUNC_API", slot)
 
 
-def array_api(slot: int) -> int:
-    """The same for numpy/__multiarray_api.h."""
-    return _api_entry("_ARRAY_API", slot)
+def new_like(array: Scalar, dtype: Scalar) -> Scalar:
+    """Emit np.empty_like(array, dtype, subok=False). The dtype may be null, and is taken over."""
+    create, keep_order = _api_entry("_ARRAY_API", _NEW_LIKE_ARRAY), C_INT(2)
+    return array.code.call(create, array, keep_order, dtype, C_INT(0), returns=POINTER)
 
 
 def was_python_float(operand: np.ndarray) -> bool:

@@ -25,7 +25,6 @@ from .structs import (
 
 _LARGEST = 1 << 13
 """Elements. The GIL is held throughout."""
-_NEW_LIKE_ARRAY = 277
 _COUNT_OF_ARGUMENTS = (1 << 63) - 1
 
 
@@ -87,8 +86,7 @@ def _emit_attempt(code: Function, arity: int, require: _Require) -> None:
         code.call(c_api.python("Py_IncRef"), output.instance)
         run(output)
     code.call(c_api.python("Py_IncRef"), result_type)  # which the new array takes over
-    create, c_order, no_subclass = c_api.array_api(_NEW_LIKE_ARRAY), C_INT(0), C_INT(0)
-    made = code.call(create, first.instance, c_order, result_type, no_subclass, returns=POINTER)
+    made = c_api.new_like(first.instance, result_type)
     with code.when(made.differs(0), likely=True):
         run(ArrayFields(made))
     code.leave(made)

@@ -8,17 +8,15 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import NamedTuple
-
-from llvmlite import ir
 
 from ..simd.jit import Compiled, host_target
 from ..simd.lanes import Lanes
 from ..simd.loop import emit_loop, lane_count
-from ..simd.native import POINTER, Function, Module, Number, Scalar, Variable
+from ..simd.native import POINTER, Function, Module, Scalar, Variable
 from ..simd.trace import Trace
 from . import pool
 from .environment import default_mode
+from .strided import Operand, copy
 
 _BUFFERED = 256
 _ALIGN_FROM = 1024
@@ -27,22 +25,9 @@ _MEMORY_COST = 4
 _STREAM_FROM_BYTES = 1 << 24
 
 
-class _Operand(NamedTuple):
-    start: Scalar
-    step: Scalar
-    itemsize: int
-
-    def at(self, index: Number) -> Scalar:
-        return self.start + self.step * index
-
-    @property
-    def contiguous(self) -> Scalar:
-        return self.step.equals(self.itemsize)
-
-
-def _operands(trace: Trace, pointers: Scalar, steps: Scalar) -> list[_Operand]:
+def _operands(trace: Trace, pointers: Scalar, steps: Scalar) -> list[Operand]:
     return [
-        _Operand(pointers.word(k).load(POINTER), steps.word(k).load(), node.dtype.itemsize)
+        Operand(pointers.word(k).load(POINTER), steps.word(k).load(), node.dtype.itemsize)
         for k, node in enumerate((*trace.arguments, trace.result))
     ]
 
@@ -67,11 +52,11 @@ def compile_inner_loop(name: str, trace: Trace) -> int:
     return Compiled(module).address(code)
 
 
-def _entangled(source: _Operand, output: _Operand, count: Scalar) -> Scalar:
+def _entangled(source: Operand, output: Operand, count: Scalar) -> Scalar:
     """Whether the order of the elements may matter."""
     code = count.code
 
-    def extent(operand: _Operand) -> tuple[Scalar, Scalar]:
+    def extent(operand: Operand) -> tuple[Scalar, Scalar]:
         first, last = operand.start.integer, operand.at(count - 1).integer
         return code.minimum(first, last), code.maximum(first, last) + operand.itemsize
 
@@ -114,7 +99,7 @@ def _emit_task(module: Module, trace: Trace, loop: Function) -> Function:
 def _emit_piece(
     lanes: Lanes,
     loop: Function,
-    operands: list[_Operand],
+    operands: list[Operand],
     start: Scalar,
     size: Scalar,
     streams: Scalar,
@@ -124,33 +109,20 @@ def _emit_piece(
     padded = (size + (lanes.count - 1)) // lanes.count * lanes.count
     arrays = [x._replace(start=x.at(start)) for x in operands]
     buffers = [
-        _Operand(code.stack(_BUFFERED * x.itemsize), code.scalar(x.itemsize), x.itemsize)
+        Operand(code.stack(_BUFFERED * x.itemsize), code.scalar(x.itemsize), x.itemsize)
         for x in operands
     ]
     buffered = [ragged | ~x.contiguous for x in operands]
     for array, buffer, needed in zip(arrays[:-1], buffers, buffered, strict=False):
         with code.when(needed):
             # Spare lanes repeat an element, since stack litter could take a slow path.
-            filler = lanes.broadcast(_load(array.start, array.itemsize))
+            filler = lanes.broadcast(array.element(array.start))
             lanes.store(buffer.at(padded - lanes.count), filler)
-            _copy(array, buffer, size)
+            copy(array, buffer, size)
     pointers = [
         code.select(needed, buffer.start, array.start)
         for array, buffer, needed in zip(arrays, buffers, buffered, strict=True)
     ]
     code.call(loop, *pointers, padded, streams)
     with code.when(buffered[-1]):
-        _copy(buffers[-1], arrays[-1], size)
-
-
-def _load(address: Scalar, itemsize: int) -> ir.Value:
-    return address.code.builder.load(address.value, typ=ir.IntType(8 * itemsize), align=1)
-
-
-def _copy(source: _Operand, destination: _Operand, count: Scalar) -> None:
-    unrolled = count - count % 4
-    for first, last, run in ((0, unrolled, 4), (unrolled, count, 1)):
-        with count.code.range(first, last, run) as index:
-            read, write = source.at(index), destination.at(index)
-            for k in range(run):
-                (write + destination.step * k).store(_load(read + source.step * k, source.itemsize))
+        copy(buffers[-1], arrays[-1], size)

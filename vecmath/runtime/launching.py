@@ -4,6 +4,7 @@
 arrays, the same dtype objects, shapes, strides, writability and overlaps. With it, a caller checks
 each new layout once. `launch(order, *arrays)` then runs an order on the arrays' data, unchecked,
 without the GIL, on as many threads as pays, and in the default floating-point mode.
+`empty_like(*arrays)` gives a tuple of what np.empty_like would give for each.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..simd.jit import Compiled, host_target
-from ..simd.native import POINTER, WORD, Function, Module, Scalar, Variable
+from ..simd.native import C_INT, POINTER, WORD, Function, Module, Scalar, Variable
 from . import c_api, pool
 from .compiling import compiling
 from .environment import default_mode
@@ -136,6 +137,20 @@ def _emit_launch(module: Module) -> Function:
     return code
 
 
+def _emit_empty_like(module: Module) -> Function:
+    with module.function("empty_like", [POINTER, POINTER, WORD], POINTER) as code:
+        _, objects, count = code.parameters
+        arrays = code.call(c_api.python("PyTuple_New"), count, returns=POINTER)
+        with code.range(0, code.select(arrays.equals(0), 0, count)) as number:
+            made = c_api.new_like(objects.word(number).load(POINTER), code.pointer(0))
+            with code.when(made.equals(0), likely=False):
+                code.call(c_api.python("Py_DecRef"), arrays)
+                code.leave(made)
+            code.call(c_api.python("PyTuple_SetItem"), arrays, number, made, returns=C_INT)
+        code.leave(arrays)
+    return code
+
+
 class _MethodDefinition(ctypes.Structure):
     _fields_ = (
         ("name", ctypes.c_char_p),
@@ -151,7 +166,11 @@ def _builtins() -> list[Callable[..., Any]]:
     )
     with compiling():
         module = Module("launching", host_target())
-        functions = {b"layout_key": _emit_layout_key(module), b"launch": _emit_launch(module)}
+        functions = {
+            b"layout_key": _emit_layout_key(module),
+            b"launch": _emit_launch(module),
+            b"empty_like": _emit_empty_like(module),
+        }
         compiled = Compiled(module)
         definitions = [
             _MethodDefinition(name, compiled.address(function), _METH_FASTCALL, None)
@@ -160,4 +179,4 @@ def _builtins() -> list[Callable[..., Any]]:
     return [create(ctypes.addressof(c_api.keep_forever(d)), None, None) for d in definitions]
 
 
-layout_key, launch = _builtins()
+layout_key, launch, empty_like = _builtins()
