@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ..ir.expressions import call
 from ..kernels import KERNELS
 from ..kernels.exp import Steps
-from ..simd import FLOAT32, FLOAT64, Vector, floor, fma, greater, select, sqrt
+from ..simd import FLOAT32, FLOAT64, Vector, floor, fma, select, sqrt
 from .fusion import Fused
 from .lane_types import carried, is_float
 from .tracing import Traced, accumulate, all_axes, apply, count, reduce, safe_scale, squeezed
@@ -31,7 +31,7 @@ def _floating(x: Traced) -> Traced:
 
 
 def _weight(x: Vector, peak: Vector) -> Vector:
-    """e^x, times a factor that depends on the peak alone and keeps every weight a normal number.
+    """e^x, times a factor that depends on the peak alone and keeps every weight normal or 0.
 
     x - peak would round, at a cost of 40 ULP. So the factor is a power of two, unless the peak is
     so large that the difference is exact wherever it matters.
@@ -39,20 +39,21 @@ def _weight(x: Vector, peak: Vector) -> Vector:
     negligible = _NEGLIGIBLE[x.dtype]
     origin = select(abs(peak) > 2.5 * negligible, peak, 0)
     top = peak - origin
-    held = greater(top - negligible, x - origin)
+    above = x - origin
     doublings = _HEADROOM_BITS[x.dtype] - floor(top * (1 / math.log(2)))
-    return Steps.nearest(held, doublings=doublings).exponential_of(held).rounded()
+    weight = Steps.nearest(above, doublings=doublings).exponential_of(above).rounded()
+    return select(above < top - negligible, 0, weight)
 
 
 def _softmax(x: Traced, axis: Axis, zero_masked_rows: bool) -> Traced:
     x = _floating(x)
     lanes, peak = carried(x.dtype), accumulate(x, "peak", axis)
-    numerator: Any = 1.0
+    is_empty: Any = 0.0
     if zero_masked_rows:
-        numerator = (peak > -np.inf).astype(FLOAT64)
+        is_empty = (peak == -np.inf).astype(FLOAT64)
         peak = np.where(peak > -np.inf, peak, 0)  # type: ignore[assignment]
     weights = apply(_weight, x, peak, dtype=x.dtype)
-    factor = (numerator / accumulate(weights, "sum", axis)).promoted(lanes)
+    factor = (1 / (accumulate(weights, "sum", axis) + is_empty)).promoted(lanes)
     return apply(lambda weight, factor: weight * factor, weights, factor, dtype=x.dtype)
 
 

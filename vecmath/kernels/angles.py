@@ -21,6 +21,7 @@ from ..simd import (
     exact_sum,
     floor,
     fma,
+    is_within,
     mantissa_bits,
     rounding_shift,
     select,
@@ -53,7 +54,8 @@ def step_words(per_turn: int, dtype: np.dtype) -> np.ndarray:
 
 def of_angle(function: Callable[[Angle], Vector], x: Vector, per_turn: int, ahead: int) -> Vector:
     """`function` of the angle that is `ahead` steps beyond x."""
-    ordinary = abs(x) < ORDINARY_LIMIT[x.dtype]
+    # The quick path gives the NaN that is due for infinity and NaN.
+    ordinary = ~is_within(abs(x), ORDINARY_LIMIT[x.dtype], math.inf)
     near, far = _ordinary_angle(x, per_turn, ahead), _huge_angle(x, per_turn, ahead)
     either = Angle(*(select(ordinary, a, b) for a, b in zip(near, far, strict=True)))
     return shortcut(ordinary, function(near), function(either))

@@ -6,11 +6,11 @@ erfc(-a) = 2 - erfc(a).
 
 from __future__ import annotations
 
-from ..simd import FLOAT32, FLOAT64, Vector, lesser, select, shortcut
+from ..simd import FLOAT32, FLOAT64, Vector, is_nan, lesser, select, shortcut
 from .coefficients import Pieces
 from .declaration import kernel
-from .exp import HEADROOM
 from .gelu import gaussian_tail
+from .headroom import HEADROOM, shrunk
 
 TAIL = {
     FLOAT32: Pieces("erfc_tail", offset=0.75, per_binade=4),
@@ -38,6 +38,6 @@ def erfc(x: Vector) -> Vector:
 
     stretched = _Stretched(pieces.name, pieces.offset, pieces.per_binade)
     parts = gaussian_tail(stretched, lesser(VANISHES[x.dtype], abs(x)), rate=-1)
-    anywhere = parts.times(x.like(HEADROOM)).rounded() * (1 / HEADROOM)
+    anywhere = shrunk(parts.times(x.like(HEADROOM)).rounded(), ~is_nan(x))
     tail = shortcut(is_near, quick, anywhere)
     return select(x < 0, 2 - tail, tail)

@@ -27,6 +27,7 @@ from ..simd import (
 )
 from .coefficients import fitted
 from .declaration import kernel
+from .headroom import HEADROOM, shrunk
 
 NORMAL_LIMIT = {FLOAT32: 86.0, FLOAT64: 706.0}
 """Up to this |x|, e^x is well inside the normal range."""
@@ -34,7 +35,6 @@ NORMAL_LIMIT = {FLOAT32: 86.0, FLOAT64: 706.0}
 SATURATION = {FLOAT32: 105.0, FLOAT64: 746.0}
 """From this |x| on, e^x rounds to zero or to infinity."""
 
-HEADROOM = 2.0**64
 STEPS_PER_DOUBLING = 16
 
 
@@ -54,9 +54,19 @@ class Exponential(NamedTuple):
         shift = power_of_two.bits - power_of_two.like(1.0).bits
         return Exponential(self.scale_bits + shift, self.excess)
 
+    def only(self, wanted: Vector) -> Exponential:
+        """With a scale of 1 in the other lanes, where a tiny one would underflow and be slow."""
+        return self._replace(scale_bits=select(wanted, self.scale_bits, self.excess.like(1).bits))
+
     def rounded(self) -> Vector:
         scale = self.scale
         return fma(scale, self.excess, scale)
+
+    def rounded_anywhere(self, is_small: Vector) -> Vector:
+        """Part of the power of two comes last, to overflow or round into the subnormals."""
+        like = self.excess.like
+        nearer = self.times(select(is_small, like(HEADROOM), 1 / HEADROOM)).rounded()
+        return select(is_small, shrunk(nearer, is_small), nearer * HEADROOM)
 
 
 @functools.cache
@@ -125,8 +135,5 @@ def exponential(x: Vector, x_low: Vector | None = None, rate: float = 1.0) -> Ex
 def exp(x: Vector) -> Vector:
     """The exponential, e^x."""
     limit = SATURATION[x.dtype]
-    # Far out, part of the power of two comes last, to overflow or round into the subnormals.
-    last = select(x < 0, x.like(1 / HEADROOM), HEADROOM)
-    first = select(x < 0, x.like(HEADROOM), 1 / HEADROOM)
-    anywhere = exponential(clamp(x, -limit, limit)).times(first).rounded() * last
+    anywhere = exponential(clamp(x, -limit, limit)).rounded_anywhere(x < 0)
     return shortcut(abs(x) < NORMAL_LIMIT[x.dtype], exponential(x).rounded(), anywhere)

@@ -25,7 +25,8 @@ from ..simd import (
 )
 from .coefficients import fitted
 from .declaration import kernel
-from .exp import HEADROOM, SATURATION, Exponential, Steps, power_table
+from .exp import SATURATION, Exponential, Steps, power_table
+from .headroom import HEADROOM
 
 ROUNDS_TO_MINUS_ONE = {FLOAT32: -17.5, FLOAT64: -37.5}
 _ONE_STILL_COUNTS = {FLOAT32: 16.0, FLOAT64: 36.0}

@@ -14,7 +14,8 @@ import operator
 from ..simd import FLOAT32, FLOAT64, Vector, fma, greater, lesser, polynomial, select, shortcut
 from .coefficients import Pieces
 from .declaration import kernel
-from .exp import HEADROOM, Exponential, Steps
+from .exp import Exponential, Steps
+from .headroom import HEADROOM, shrunk
 
 TAIL = {
     FLOAT32: Pieces("gelu_tail", offset=1.0, per_binade=4),
@@ -55,7 +56,7 @@ def gelu(x: Vector) -> Vector:
     quick = less_product(greater(0, x), abs(x), tail(abs(x)))
 
     limit = _FAR_FROM_UNDERFLOW[x.dtype]
-    a, is_far = lesser(TAIL_VANISHES[x.dtype], abs(x)), x < -limit
+    a, is_far = lesser(TAIL_VANISHES[x.dtype], abs(x)), abs(x) > limit
     enlarged = tail(a).times(select(is_far, x.like(HEADROOM), 1))
-    anywhere = less_product(greater(0, x), a, enlarged) * select(is_far, x.like(1 / HEADROOM), 1)
+    anywhere = shrunk(less_product(greater(0, x), a, enlarged), is_far, negative=True)
     return shortcut(abs(x) < limit, quick, select(x > limit, x, anywhere))

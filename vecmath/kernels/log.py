@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..simd import DoubleWord, Vector, fma, mantissa_bits, polynomial, select, shortcut
+from ..simd import DoubleWord, Vector, fma, is_within, mantissa_bits, polynomial, select, shortcut
 from .coefficients import fitted, fitted_table
 from .declaration import kernel
-from .exp import HEADROOM
+from .headroom import HEADROOM, enlarged, is_subnormal
 
 PIECES_PER_DOUBLING = 16
 
@@ -56,23 +56,16 @@ class Piece(NamedTuple):
         return fma(self.below_one, -step_high, high), small
 
 
-def is_within(x: Vector, low: float, high: float) -> Vector:
-    """low ≤ x < high, for positive limits, in one integer comparison."""
-    first, end = x.like(low).detail, x.like(high).detail
-    to_overflow = (1 << 8 * x.dtype.itemsize - 1) - end
-    return x.bits + to_overflow > first + to_overflow - 1
-
-
 def is_positive_normal(x: Vector) -> Vector:
     return is_within(x, float(np.finfo(x.dtype).smallest_normal), math.inf)
 
 
 def reduce_any_size(x: Vector) -> tuple[Piece, Vector]:
     """The piece and the remainder of a positive x that may be subnormal."""
-    unit = select(x < np.finfo(x.dtype).smallest_normal, x.like(HEADROOM), 1)
-    enlarged = x * unit
-    piece = Piece.of(enlarged, unit)
-    return piece, piece.remainder(enlarged)
+    is_tiny = is_subnormal(x)
+    normal = select(is_tiny, enlarged(x), x)
+    piece = Piece.of(normal, select(is_tiny, x.like(HEADROOM), 1))
+    return piece, piece.remainder(normal)
 
 
 def with_limits(x: Vector, logarithm: Vector) -> Vector:

@@ -12,11 +12,13 @@ import math
 
 from ..simd import FLOAT32, FLOAT64, Vector, clamp, fma, mantissa_bits, select, shortcut
 from .declaration import kernel
-from .exp import HEADROOM, Exponential
+from .exp import Exponential
+from .headroom import HEADROOM, shrunk
 from .short_exp import short_exponential
 from .sigmoid import VANISHES
 
 _ESTIMATE_HOLDS = {FLOAT32: 9.5, FLOAT64: 29.0}
+_FAR = {FLOAT32: 60.0, FLOAT64: 400.0}
 _ROUNDS_TO_X = 30.0
 
 
@@ -40,9 +42,12 @@ def mish(x: Vector) -> Vector:
     power = short_exponential(held)
 
     # The power of two comes last, to round into the subnormals.
-    enlarged = power.times(x.like(HEADROOM))
-    excess = fma(enlarged.rounded() * (-0.5 / HEADROOM), 1 + power.excess, power.excess)
-    left = fma(held, enlarged.scale, held * enlarged.scale * excess) * (1 / HEADROOM)
+    is_left, is_far = x < -limit, x < -_FAR[x.dtype]
+    power = power.times(select(is_far, x.like(HEADROOM), 1))
+    excess = fma(select(is_far, 0, power.rounded() * -0.5), 1 + power.excess, power.excess)
+    left = shrunk(fma(held, power.scale, held * power.scale * excess), is_far, negative=True)
 
-    anywhere = select(x < -limit, left, select(x > _ROUNDS_TO_X, x, _by_quotient(held, power)))
+    anywhere = select(
+        is_left, left, select(x > _ROUNDS_TO_X, x, _by_quotient(held, power.only(~is_left)))
+    )
     return shortcut(abs(x) < limit, _by_quotient(x, short_exponential(x)), anywhere)

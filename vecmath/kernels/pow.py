@@ -27,7 +27,7 @@ from ..simd import (
 )
 from .coefficients import fitted
 from .declaration import kernel
-from .exp import HEADROOM, SATURATION, STEPS_PER_DOUBLING, Exponential, Steps
+from .exp import SATURATION, STEPS_PER_DOUBLING, Exponential, Steps
 from .log import PIECES_PER_DOUBLING, Piece, is_positive_normal, reduce_any_size, with_limits
 
 _MODERATE_EXPONENT = 24
@@ -75,10 +75,8 @@ def _any_magnitude(a: Vector, y: Vector) -> Vector:
     in_range = abs(doublings) < SATURATION[y.dtype] / math.log(2)
     is_large = in_range & (abs(y) > _MODERATE_EXPONENT)
     low = shortcut(~is_large, low, select(is_large, _precise_low_word(piece, r, high), low))
-    # Part of the power of two comes last, to overflow or round into the subnormals.
-    last = select(doublings < 0, y.like(1 / HEADROOM), HEADROOM)
-    first = select(doublings < 0, y.like(HEADROOM), 1 / HEADROOM)
-    power = _exp2_of_product(y, DoubleWord(high, low)).times(first).rounded() * last
+    parts = _exp2_of_product(select(in_range, y, 0), DoubleWord(high, low))
+    power = parts.rounded_anywhere(doublings < 0)
     return select(in_range, power, greater(0, doublings) * np.finfo(y.dtype).max)
 
 
@@ -100,7 +98,7 @@ def _signed(magnitude: Vector, x: Vector, y: Vector, is_negative: Vector) -> Vec
 
 def _anywhere(x: Vector, y: Vector) -> Vector:
     power = _signed(_any_magnitude(abs(x), y), x, y, (x < 0) & (x > -math.inf))
-    is_one = y.equals(0) | x.equals(1) | (x.equals(-1) & abs(y).equals(math.inf))
+    is_one = y.equals(0) | select(abs(y).equals(math.inf), abs(x), x).equals(1)
     return select(is_one, 1, power)
 
 

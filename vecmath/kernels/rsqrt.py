@@ -11,11 +11,20 @@ import math
 
 import numpy as np
 
-from ..simd import FLOAT32, FLOAT64, Vector, fma, mantissa_bits, polynomial, select, shortcut
+from ..simd import (
+    FLOAT32,
+    FLOAT64,
+    Vector,
+    fma,
+    is_within,
+    mantissa_bits,
+    polynomial,
+    select,
+    shortcut,
+)
 from .coefficients import fitted
 from .declaration import kernel
-from .exp import HEADROOM
-from .log import is_within
+from .headroom import HEADROOM, enlarged, is_subnormal
 
 SEED_RANGE = (3 / 4, 27 / 32)
 _SERIES = {FLOAT32: [1 / 2], FLOAT64: [1 / 2, 3 / 8, 5 / 16]}
@@ -36,8 +45,12 @@ def _by_refinement(x: Vector) -> Vector:
 def rsqrt(x: Vector) -> Vector:
     """The reciprocal square root, 1/√x."""
     smallest = float(np.finfo(x.dtype).smallest_normal)
+    is_finite = (x > 0) & (x < math.inf)
     # An even power of two changes no digit of the result.
-    root = select(x < 1, x.like(math.sqrt(HEADROOM)), 1 / math.sqrt(HEADROOM))
-    finite = _by_refinement(x * (root * root)) * root
-    anywhere = select((x > 0) & (x < math.inf), finite, select(x < 0, math.nan, 1 / x))
+    is_tiny, is_huge = is_subnormal(x), x > HEADROOM
+    nearer = select(is_tiny, enlarged(x), x) * select(is_huge, x.like(1 / HEADROOM), 1)
+    root = select(is_tiny, HEADROOM**0.5, select(is_huge, x.like(HEADROOM**-0.5), 1))
+    finite = _by_refinement(select(is_finite, nearer, 1)) * root
+    zero_for_infinity = (x.bits ^ x.like(math.inf).bits).view(x.dtype)
+    anywhere = select(is_finite, finite, select(x >= 0, zero_for_infinity, math.nan))
     return shortcut(is_within(x, smallest, 0.25 / smallest), _by_refinement(x), anywhere)

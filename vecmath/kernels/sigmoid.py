@@ -21,15 +21,14 @@ from ..simd import (
     shortcut,
 )
 from .declaration import kernel
-from .exp import HEADROOM, Exponential
+from .exp import Exponential
+from .headroom import HEADROOM, shrunk
 from .short_exp import short_exponential
 
 VANISHES = {FLOAT32: 109.0, FLOAT64: 752.0}
 """From this x on, x·e^-x rounds to zero."""
 
 _SUM_IS_EXACT = {FLOAT32: 13.0, FLOAT64: 33.0}
-
-Numerator = Callable[[Vector], Vector]
 
 
 def _quotient(x: Vector, high: Vector, rest: Vector) -> Vector:
@@ -51,27 +50,29 @@ def gated(
     decay: Callable[[Vector], Exponential],
     far: float,
     vanishes: float,
-    numerator: Numerator = lambda x: x,
+    times_x: bool = True,
 ) -> Vector:
-    """numerator(x)/(1 + decay(x)), for any x.
+    """x/(1 + decay(x)), or else 1/(1 + decay(x)), for any x.
 
     It must round to 0 at -`vanishes`, and to the numerator from half that.
     """
-    # Where the decay could overflow, the numerator and the denominator shrink together.
-    one = select(x < -far, x.like(1 / HEADROOM), 1)
+    # Where the decay could overflow, the denominator shrinks first and the quotient last.
+    is_far = x < -far
+    one = select(is_far, x.like(1 / HEADROOM), 1)
     held = clamp(x, -vanishes, vanishes / 2)
-    quotient = over_sum(numerator(held), one, decay(held).times(one)) * one
-    return select(x > vanishes / 2, numerator(x), quotient)
+    quotient = over_sum(held if times_x else x.like(1), one, decay(held).times(one))
+    quotient = shrunk(quotient, is_far, negative=times_x)
+    return select(x > vanishes / 2, x, quotient) if times_x else quotient
 
 
-def times_sigmoid(x: Vector, numerator: Numerator) -> Vector:
+def logistic(x: Vector, times_x: bool) -> Vector:
     limit, power = _SUM_IS_EXACT[x.dtype], short_exponential(-x)
-    quick = _quotient(numerator(x), power.scale + 1, power.scale * power.excess)
-    anywhere = gated(x, lambda x: short_exponential(-x), limit, VANISHES[x.dtype], numerator)
+    quick = _quotient(x if times_x else x.like(1), power.scale + 1, power.scale * power.excess)
+    anywhere = gated(x, lambda x: short_exponential(-x), limit, VANISHES[x.dtype], times_x)
     return shortcut(abs(x) < limit, quick, anywhere)
 
 
 @kernel(max_ulp=1.0, bounds=(0.0, 1.0), increasing=True)
 def sigmoid(x: Vector) -> Vector:
     """The logistic function, 1/(1 + e^-x)."""
-    return times_sigmoid(x, lambda x: x.like(1))
+    return logistic(x, times_x=False)

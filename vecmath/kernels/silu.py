@@ -6,10 +6,10 @@ import math
 
 from ..simd import Vector
 from .declaration import kernel
-from .sigmoid import times_sigmoid
+from .sigmoid import logistic
 
 
 @kernel(max_ulp=1.0, bounds=(-0.2785, math.inf))
 def silu(x: Vector) -> Vector:
     """The sigmoid linear unit, or swish: x/(1 + e^-x)."""
-    return times_sigmoid(x, lambda x: x)
+    return logistic(x, times_x=True)

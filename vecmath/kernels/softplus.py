@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 
-from ..simd import FLOAT32, FLOAT64, Vector, fma, greater, select, shortcut
+from ..simd import FLOAT32, FLOAT64, Vector, clamp, fma, select, shortcut
 from .declaration import kernel
-from .exp import HEADROOM, SATURATION, Exponential, exponential
+from .exp import SATURATION, Exponential, exponential
+from .headroom import HEADROOM, shrunk
 from .log1p import log1p_words
 
-_FAR_FROM_UNDERFLOW = {FLOAT32: 80.0, FLOAT64: 700.0}
+_FAR = {FLOAT32: 40.0, FLOAT64: 340.0}
+"""Beyond this the result is e^x or x. Up to it, the logarithm's square does not underflow."""
 
 
 def _log1p(power: Exponential) -> Vector:
@@ -21,10 +23,8 @@ def _log1p(power: Exponential) -> Vector:
 @kernel(max_ulp=1.0, bounds=(0.0, math.inf))
 def softplus(x: Vector) -> Vector:
     """The smooth rectifier, log(1 + e^x)."""
-    limit = _FAR_FROM_UNDERFLOW[x.dtype]
-    # Far to the left the result is e^x, and stays so if both are enlarged.
-    is_far = x < -limit
-    power = exponential(greater(-SATURATION[x.dtype], x))
-    enlarged = _log1p(power.times(select(is_far, x.like(HEADROOM), 1)))
-    anywhere = select(x < limit, enlarged * select(is_far, x.like(1 / HEADROOM), 1), x)
+    limit = _FAR[x.dtype]
+    is_far, power = x < -limit, exponential(clamp(x, -SATURATION[x.dtype], limit))
+    left = shrunk(power.times(x.like(HEADROOM)).only(is_far).rounded(), is_far)
+    anywhere = select(is_far, left, select(x < limit, _log1p(power.only(~is_far)), x))
     return shortcut(abs(x) < limit, _log1p(exponential(x)), anywhere)

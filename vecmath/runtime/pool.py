@@ -34,15 +34,17 @@ _LINE = 16  # words, so that fields which different threads write share no cache
 class _State:
     """The addresses of the pool's fields."""
 
-    WORDS = 3 * _LINE + 2 * MAX_THREADS
+    WORDS = 3 * _LINE + (2 + _PARTS_PER_THREAD) * MAX_THREADS
 
     def __init__(self, code: Function, memory: np.ndarray) -> None:
         word = code.pointer(memory.ctypes.data).word
         self.threads = code.pointer(ctypes.addressof(thread_count))
         self.busy, self.started, self.last_end, self.streak = map(word, range(4))
-        self.unclaimed, self.task, self.context, self.parts = map(word, range(_LINE, _LINE + 4))
+        self.unclaimed, self.task, self.context = map(word, range(_LINE, _LINE + 3))
+        self.parts, self.parts_each = word(_LINE + 3), word(_LINE + 4)
         self.unfinished = word(2 * _LINE)
         self.asleep, self.locks = word(3 * _LINE), word(3 * _LINE + MAX_THREADS)
+        self.taken = word(3 * _LINE + 2 * MAX_THREADS)
 
 
 def share(
@@ -70,16 +72,25 @@ def _dispatcher() -> int:
 
 
 def _emit_take_parts(module: Module, memory: np.ndarray) -> Function:
-    """Run parts until none is unclaimed."""
-    with module.function("take_parts", []) as code:
-        state = _State(code, memory)
+    """take_parts(thread): run parts until none is unclaimed.
+
+    Each thread starts with the same parts in every job, whose data may still be in its cache.
+    """
+    with module.function("take_parts", [WORD]) as code:
+        state, (thread,) = _State(code, memory), code.parameters
         with code.forever() as loop:
             unclaimed = state.unclaimed.atomic_load()
             loop.break_if(unclaimed.equals(0))
             # The job cannot end, nor its fields change, while we hold one of its parts.
             with code.when(state.unclaimed.replace_if(unclaimed, unclaimed - 1)):
                 parts = state.parts.load()
-                code.call(state.task.load(), state.context.load(POINTER), parts - unclaimed, parts)
+                candidate = Variable(code, thread * state.parts_each.load())
+                with code.forever() as search:
+                    part = candidate.get() % parts
+                    candidate.set(part + 1)
+                    with code.when(state.taken.word(part).atomic_load().equals(0)):
+                        search.break_if(state.taken.word(part).atomic("xchg", 1).equals(0))
+                code.call(state.task.load(), state.context.load(POINTER), part, parts)
                 state.unfinished.atomic("sub", 1)
     return code
 
@@ -97,7 +108,7 @@ def _emit_worker(module: Module, memory: np.ndarray, take_parts: Function) -> Fu
             with code.forever() as spinning:
                 spinning.break_if(number >= state.threads.atomic_load())
                 with code.when(state.unclaimed.atomic_load() > 0):
-                    code.call(take_parts)
+                    code.call(take_parts, number)
                     idle_since.set(c_api.nanoseconds(code))
                 spinning.break_if(~_is_recent(code, idle_since.get()))
                 c_api.yield_cpu(code)
@@ -138,7 +149,11 @@ def _emit_dispatch(
         threads = code.minimum(state.threads.atomic_load(), most_parts)
         with code.when(threads > 1), code.when(state.busy.replace_if(0, 1)):
             parts = code.minimum(work // _WORK_OF_A_PART, threads * _PARTS_PER_THREAD)
-            parts = code.minimum(parts, most_parts)
+            threads = code.minimum(threads, parts)
+            parts = code.minimum(parts - parts % threads, most_parts)
+            with code.range(0, parts) as part:
+                state.taken.word(part).store(0)
+            state.parts_each.store(parts // threads)
             state.task.store(task)
             state.context.store(context)
             state.parts.store(parts)
@@ -149,8 +164,8 @@ def _emit_dispatch(
             streak = code.select(recent, state.streak.load(), 0) + work
             state.streak.store(code.minimum(streak, _WORK_TO_WAKE))
             with code.when(streak >= _WORK_TO_WAKE):
-                code.call(wake, code.minimum(threads, parts))
-            code.call(take_parts)
+                code.call(wake, threads)
+            code.call(take_parts, 0)
             with code.forever() as waiting:
                 waiting.break_if(state.unfinished.atomic_load().equals(0))
                 c_api.yield_cpu(code)

@@ -35,7 +35,7 @@ def interleaving(trace: Trace, target: Target) -> int:
         return 8
     # A vector of 16-bit elements takes two registers once it is widened.
     registers = target.registers // (2 if _widest(trace) == 2 else 1)
-    return max(2, registers // (5 if trace.cost() < 24 else 6 if trace.cost() < 45 else 8))
+    return max(2, registers // (5 if trace.cost() < 24 else 6 if trace.cost() < 50 else 8))
 
 
 def emit_loop(module: Module, trace: Trace, interleaved: bool = True) -> Function:

@@ -69,6 +69,13 @@ def is_nan(x: Vector) -> Vector:
     return ~x.equals(x)
 
 
+def is_within(x: Vector, low: float, high: float) -> Vector:
+    """low ≤ x < high, for positive limits, in one integer comparison."""
+    first, end = x.like(low).detail, x.like(high).detail
+    to_overflow = (1 << 8 * x.dtype.itemsize - 1) - end
+    return x.bits + to_overflow > first + to_overflow - 1
+
+
 def times_sign(value: Vector, x: Vector) -> Vector:
     """`value`, negated where x has its sign bit set."""
     return (value.bits ^ (x.bits & x.like(-0.0).bits)).view(value.dtype)
