@@ -20,6 +20,11 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 1e-9:.3g} ns"
 
 
+def _times(ratio: float) -> str:
+    """With two decimals, or as many as two digits need."""
+    return f"{ratio:.{max(2, 1 - math.floor(math.log10(ratio)))}f}x"
+
+
 def _time_and_error(score: Score, elements: int) -> list[str]:
     error = score.verdict.max_ulp
     return [_duration(score.seconds / elements), "" if error is None else f"{error:.3g}"]
@@ -31,7 +36,7 @@ def _rows(result: Result, every_peer: bool) -> Iterator[list[str]]:
     if not result.rivals:
         yield [label, "", *our_cells, "no peer", "", "", f"{ours.noise:.0%}"]
     for rival in result.rivals if every_peer else result.rivals[:1]:
-        ratio = f"{rival.seconds / ours.seconds:.2f}x"
+        ratio = _times(rival.seconds / ours.seconds)
         noise = f"{max(ours.noise, rival.noise):.0%}"
         its_cells = _time_and_error(rival, elements)
         yield [label, ratio, *our_cells, rival.contestant.label, *its_cells, noise]
@@ -41,7 +46,7 @@ def _rows(result: Result, every_peer: bool) -> Iterator[list[str]]:
 def _summary(name: str, ratios: Sequence[float]) -> Iterator[list[str]]:
     if ratios:
         mean = statistics.geometric_mean(ratios)
-        yield [name, str(len(ratios)), f"{mean:.2f}x", f"{min(ratios):.2f}x"]
+        yield [name, str(len(ratios)), _times(mean), _times(min(ratios))]
 
 
 def _table(rows: list[list[str]], headers: Sequence[str], markdown: bool) -> str:
