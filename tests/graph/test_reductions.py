@@ -48,6 +48,25 @@ def test_reductions_may_stand_anywhere():
         np.testing.assert_allclose(ours, theirs, 1e-12, strict=True)
 
 
+SHARED_WITH_A_REDUCTION = {
+    "by columns": lambda e, y: y * e / e.sum(2)[:, None],
+    "transposed sums": lambda e, y: e / e.sum(2, keepdims=True).transpose(1, 0, 2),
+    "both": lambda e, y: e / (s := e.sum(2, keepdims=True)) + s.transpose(1, 0, 2),
+    "transposed terms": lambda e, y: e / (e + e.transpose(1, 0, 2)).sum(2, keepdims=True),
+    "booleans": lambda e, y: (large := e > 20) ^ large.max(2, keepdims=True),
+}
+
+
+@pytest.mark.parametrize("name", SHARED_WITH_A_REDUCTION)
+def test_a_costly_value_that_waits_in_the_output_spoils_nothing(name):
+    def function(x, y):
+        return SHARED_WITH_A_REDUCTION[name](np.exp(x), y)
+
+    x, y = normal((2, 11, 11, 11), np.float64)
+    y = y.transpose(0, 2, 1)
+    np.testing.assert_allclose(vecmath.fuse(function)(x, y), function(x, y), 1e-13, strict=True)
+
+
 def test_integers_and_booleans_reduce_as_in_numpy():
     def function(x):
         return x.sum(axis=1), x.max(axis=0), x.min(), (x > 0).sum(axis=1), (x > 0).mean()

@@ -115,7 +115,7 @@ class Staging:
         self.has_one_shape = not earlier
         self._stash = None if in_place else _worth_stashing(*last[0])
         self._stash_readers: list[Indices] = []
-        self._stash_writers: set[Index] = set()
+        self._stash_writers: set[Indices] = set()
         for group in earlier:
             self._add_stage(group)
         self._add_stage(last, reads_stash=True)
@@ -155,9 +155,21 @@ class Staging:
         used = {index for index in site.indices if index}
         if not _reduced_axes(site.node):
             return True
+        if self._would_stash_out_of_turn(site):
+            return False
         if _is_along_rows(site.node):
             return any(self._enclosing[i] == used for i in used) and not used & self._under_lanes
         return stage.spread and used == {*stage.loops}
+
+    def _would_stash_out_of_turn(self, site: _Site) -> bool:
+        """Whether, being transposed, it would fill other rows of the output than the current."""
+        if not self._stash or site.node is not self._stash.reduction:
+            return False
+        return any(
+            index and index is not own and index in reader
+            for reader in self._stash_readers
+            for index, own in zip(site.indices, reader, strict=True)
+        )
 
     def _would_repeat(self, site: _Site) -> bool:
         """Whether it is work on a reduction's result that an outer loop would repeat."""
@@ -176,9 +188,9 @@ class Staging:
             if site not in self._inner:
                 axes = self._new_indices(node.args[0], _reduced_axes(node), filter(None, indices))
                 self._under_lanes.update([*axes.values()][-1:])
-                if self._stash and node is self._stash.reduction:
-                    self._stash_writers.update(axes.values())
                 inner = tuple(axes.get(axis, index) for axis, index in enumerate(indices))
+                if self._stash and node is self._stash.reduction:
+                    self._stash_writers.add(inner)
                 self._inner[site] = _Site(node.args[0], inner)
             return [self._inner[site]]
         sites = []
@@ -232,7 +244,7 @@ class Staging:
             case "reduce":
                 return self._reduced(site, operands[0])
         value = node.detail(*operands)
-        if self._stash and node is self._stash.value and self._stash_writers.intersection(indices):
+        if self._stash and node is self._stash.value and indices in self._stash_writers:
             return stash(self._stash.output.at(indices), value)
         return value
 
@@ -310,6 +322,8 @@ def _worth_stashing(result: Node, output: Array) -> _Stash | None:
         values = (n.detail(*(argument(0, carried(a.dtype)) for a in n.args)) for n in region(top))
         return sum(node_cost(part) for part in in_order(values) if part.args)
 
+    if output.tensor.dtype != output.layout.dtype:
+        return None  # its elements are not stored as lanes hold them
     last_pass = {node for node in region(result) if carried(node.dtype) == output.layout.dtype}
     candidates = [
         _Stash(shared[-1], node, output)
