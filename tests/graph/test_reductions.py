@@ -132,6 +132,14 @@ def test_the_layout_changes_no_bit(axis):
     assert_same_bits(vecmath.sum(np.asfortranarray(x), axis=axis), expected)
 
 
+@pytest.mark.parametrize("function", [vecmath.rms_norm, vecmath.fuse(lambda x: x.prod(-1))])
+def test_the_other_rows_change_no_bit(function):
+    x = 1 + normal((500, 33), np.float64, scale=1)
+    expected = function(x)
+    assert_same_bits(np.stack([function(row) for row in x]), expected)
+    assert_same_bits(function(x[1:4]), expected[1:4])
+
+
 @pytest.mark.parametrize("shape", [(1500, 1501), (2, 1_100_001), (700_001, 3)], ids=str)
 def test_the_thread_count_changes_no_bit(shape, set_threads):
     x = normal(shape, np.float64)

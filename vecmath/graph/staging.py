@@ -252,7 +252,9 @@ class Staging:
         fold, inner = site.node.detail.fold, self._inner[site].indices
         indices = tuple(index for axis in _reduced_axes(site.node) if (index := inner[axis]))
         if indices:
-            partials = _PARTIALS_OF_A_ROW if any(site.indices) else _PARTIALS_OF_A_TOTAL
+            # A lone row must get the bits that it would among others.
+            is_like_a_row = any(site.indices) or fold.shows_order
+            partials = _PARTIALS_OF_A_ROW if is_like_a_row else _PARTIALS_OF_A_TOTAL
             total = reduce(
                 Reduction(fold, indices, partials if _is_along_rows(site.node) else 1), term
             )
