@@ -166,3 +166,9 @@ def test_bad_arguments():
         vecmath.layer_norm(x, weight=normal(5))
     with pytest.raises(ValueError, match="shape"):
         vecmath.logsumexp(x, out=np.empty(4, np.float32))
+
+
+@pytest.mark.parametrize("norm", [vecmath.layer_norm, vecmath.rms_norm])
+def test_without_eps_the_norms_survive_squares_that_underflow(norm):
+    x = normal((3, 20), np.float64)
+    assert_near(norm(x * 2.0**-900, eps=0.0), norm(x, eps=0.0), 1)

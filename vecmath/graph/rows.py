@@ -89,8 +89,8 @@ def _norm(x: Traced, eps: Any, *affine: Traced, centred: bool, has: tuple[bool, 
     x = _floating(x)
     lanes, size, dtype = carried(x.dtype), count(x, all_axes(x, -1)), x.dtype
     if lanes == FLOAT64:
-        # Tiny values are left alone: eps would overflow.
-        scale = np.minimum(safe_scale(x, -1), 1)
+        # Tiny values are scaled up only beside a tiny eps. Any other would overflow.
+        scale = np.minimum(safe_scale(x, -1), np.where(eps <= 2.0**-200, np.inf, np.float64(1)))
         x, eps = x * scale, np.maximum(eps * scale * scale, (eps > 0) * math.ulp(0))
     rest: Any = 0.0
     if centred:
