@@ -64,3 +64,8 @@ def test_bad_arguments(add, y, out, cause):
     with pytest.raises(REFUSALS, match=cause):
         add(X, y, out=out)
     np.testing.assert_array_equal(add(X, X), 2 * X)
+
+
+def test_a_reduction_names_the_option_that_it_lacks():
+    with pytest.raises(TypeError, match=r"sum\(\.\.\., where=\.\.\.\).*np\.where"):
+        vecmath.fuse(lambda x: x.sum(where=x > 0))(np.ones(3))

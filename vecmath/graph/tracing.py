@@ -112,8 +112,19 @@ class Traced(NDArrayOperatorsMixin):
         return raised if high is None else np.minimum(raised, high)
 
     def _reduce(
-        self, kind: str, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False
+        self,
+        kind: str,
+        axis: Axes = None,
+        dtype: Any = None,
+        *,
+        keepdims: bool = False,
+        **options: Any,
     ) -> Traced:
+        if options:
+            raise TypeError(
+                f"fuse cannot trace {kind}(..., {min(options)}=...): it takes axis, dtype and "
+                "keepdims. Mask the terms with np.where, or combine the result with a value"
+            )
         if dtype is None:
             return reduce(self, kind, axis, keepdims)
         return reduce(self.astype(dtype), kind, axis, keepdims).astype(dtype)
