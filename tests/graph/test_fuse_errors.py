@@ -69,3 +69,11 @@ def test_bad_arguments(add, y, out, cause):
 def test_a_reduction_names_the_option_that_it_lacks():
     with pytest.raises(TypeError, match=r"sum\(\.\.\., where=\.\.\.\).*np\.where"):
         vecmath.fuse(lambda x: x.sum(where=x > 0))(np.ones(3))
+
+
+def test_a_python_integer_must_fit_the_type_that_it_takes():
+    shifted, x = vecmath.fuse(lambda x, n: (x + n, x < n)), np.int8([1, 2])
+    for _ in range(2):  # before and after the layout is known
+        with pytest.raises(OverflowError, match="300 out of bounds for int8"):
+            shifted(x, 300)
+        assert shifted(x, 100)[0].tolist() == [101, 102]

@@ -172,3 +172,8 @@ def test_bad_arguments():
 def test_without_eps_the_norms_survive_squares_that_underflow(norm):
     x = normal((3, 20), np.float64)
     assert_near(norm(x * 2.0**-900, eps=0.0), norm(x, eps=0.0), 1)
+
+
+def test_layer_norm_survives_a_difference_that_overflows():
+    result = vecmath.layer_norm(np.float32([[3e38, -3e38, -3e38]] * 2))
+    np.testing.assert_allclose(result, [[2**0.5, -(0.5**0.5), -(0.5**0.5)]] * 2, rtol=1e-6)

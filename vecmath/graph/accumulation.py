@@ -61,15 +61,6 @@ def _add_square(total: Words, term: Vector) -> Words:
     return [fma(wide := term.astype(FLOAT64), wide, total[0])]
 
 
-def _sum_of_squares(lanes: np.dtype) -> Fold:
-    return _sum(lanes)._replace(step=_add_square, shows_order=lanes == FLOAT64)
-
-
-def _product(lanes: np.dtype) -> Fold:
-    fold = _widening(1, FLOAT64 if lanes.kind == "f" else INT64, lambda a, b: a * b)
-    return fold._replace(shows_order=lanes == FLOAT64)
-
-
 def _extreme(lanes: np.dtype, is_maximum: bool, carries_nan: bool = True) -> Fold:
     pick = greater if is_maximum else lesser
     if lanes == BOOL:
@@ -92,9 +83,9 @@ def _extreme(lanes: np.dtype, is_maximum: bool, carries_nan: bool = True) -> Fol
 
 FOLDS: dict[str, Callable[[np.dtype], Fold]] = {
     "sum": _sum,
-    "sum of squares": _sum_of_squares,
+    "sum of squares": lambda lanes: _sum(lanes)._replace(step=_add_square),
     "count": lambda _: _widening(0, INT32, lambda a, b: a + b),
-    "prod": _product,
+    "prod": lambda lanes: _widening(1, FLOAT64 if lanes.kind == "f" else INT64, lambda a, b: a * b),
     "max": lambda lanes: _extreme(lanes, is_maximum=True),
     "min": lambda lanes: _extreme(lanes, is_maximum=False),
     # It drops NaN, and its zero may have either sign.

@@ -61,10 +61,11 @@ class Fused:
         call = self._calls.get(layout_key(*arguments, ..., *given))
         if call is None or keywords:
             return self._call_slowly(arguments, out, keywords)
-        (orders, allocators), has_scalars, has_gaps, results, is_tuple = call
+        (orders, allocators, must_fit), has_scalars, has_gaps, results, is_tuple = call
         arrays: Sequence[Any] = arguments
         if has_scalars:
             arrays = [np.asarray(x, _NUMBER_TYPES.get(type(x))) for x in arguments]
+            _check_integers(arrays, must_fit)
         made = [allocate() for allocate in allocators]
         if given:
             made = (
@@ -130,6 +131,7 @@ class Fused:
             pipeline = self._pipeline(values, tuple(keywords), targets, in_place=False)
 
         plan, count = pipeline.plan(arrays, targets), len(pipeline.staging.outputs)
+        _check_integers(arrays, plan.must_fit)
         allocated = (allocate() for allocate in plan.allocators)
         made = [next(allocated) if y is None else y for y in targets] + list(allocated)
         for order in plan.orders:
@@ -158,6 +160,11 @@ def _unpickled(identity: uuid.UUID, function: Callable[..., Any]) -> Fused:
     if not copies:
         copies.append(Fused(function))
     return copies[0]
+
+
+def _check_integers(arrays: Sequence[np.ndarray], must_fit: Sequence[tuple[int, np.dtype]]) -> None:
+    for position, dtype in must_fit:
+        dtype.type(arrays[position].item())  # raises NumPy's own OverflowError
 
 
 def _unboxed(made: Sequence[np.ndarray], given: Sequence[np.ndarray | None]) -> tuple[Any, ...]:

@@ -21,7 +21,7 @@ from ..simd import FLOAT32, FLOAT64, Vector
 from ..simd.targets import Target
 from ..simd.value import in_order
 from .nodes import Layout
-from .staging import Stage
+from .stages import Stage
 
 _TILE_COST = 480
 _STRIDED_COST = 48

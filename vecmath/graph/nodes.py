@@ -10,6 +10,7 @@ import numpy as np
 
 from ..ir.folds import Fold
 from ..simd import Vector
+from ..simd.value import in_order
 
 
 class Dimension:
@@ -110,3 +111,26 @@ def reduction(source: Node, reducing: Reducing, dtype: np.dtype) -> Node:
     kept = (None if k in reducing.axes else size for k, size in enumerate(source.dimensions))
     order = tuple(axis for axis in source.order if axis not in reducing.axes)
     return Node("reduce", dtype, tuple(kept), (source,), reducing, order)
+
+
+def reduced_axes(node: Node) -> list[int]:
+    return [axis for axis in node.args[0].long_axes if axis in node.detail.axes]
+
+
+def is_along_rows(node: Node) -> bool:
+    """Whether it reduces its operand's innermost axis."""
+    return any(axis in node.detail.axes for axis in node.args[0].long_axes[-1:])
+
+
+def shape_of(node: Node) -> tuple[Dimension | None, ...]:
+    return tuple(dimension and dimension.root for dimension in node.dimensions)
+
+
+def region(top: Node) -> list[Node]:
+    """The pointwise operations of its own shape that lead straight to `top`."""
+
+    def is_inside(node: Node) -> bool:
+        return node.op == "pointwise" and shape_of(node) == shape_of(top)
+
+    below = in_order([top], needs=lambda node: node.args if is_inside(node) else ())
+    return list(filter(is_inside, below))

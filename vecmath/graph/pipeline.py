@@ -15,7 +15,8 @@ from ..simd.value import in_order
 from .lane_types import is_float
 from .nodes import Dimension, Layout, Node
 from .stage_code import StageCode
-from .staging import Array, Staging
+from .stages import Array
+from .staging import Staging
 from .tracing import Traced, as_traced
 
 
@@ -38,12 +39,17 @@ class Plan(NamedTuple):
     orders: list[np.ndarray]
     allocators: list[Callable[[], np.ndarray]]
     """For the outputs that were not given, and then the reductions' results."""
+    must_fit: list[tuple[int, np.dtype]]
+    """Arguments that are Python integers, each with a narrower type that it takes."""
 
 
 class Pipeline:
     def __init__(self, function: Callable[..., Any], signature: Signature) -> None:
         self.arguments: list[Array] = []
-        returned = function(*map(self._stand_in, signature.arguments))
+        stand_ins = [*map(self._stand_in, signature.arguments)]
+        returned = function(*stand_ins)
+        traced = (x for x in stand_ins if isinstance(x, Traced))
+        self.must_fit = [(k, dtype) for k, x in enumerate(traced) for dtype in x.must_fit]
         self.is_tuple = isinstance(returned, tuple | list)
         if returned is None or (self.is_tuple and not returned):
             raise TypeError("a fused function must return an array, or a tuple of them")
@@ -104,7 +110,8 @@ class Pipeline:
                 raise ValueError(f"out has the shape {array.shape}; expected {shape}")
             arrays.append(array)
         pairs = zip(self.stages, self.addresses, strict=True)
-        return Plan([stage.order(address, sizes, arrays) for stage, address in pairs], allocators)
+        orders = [stage.order(address, sizes, arrays) for stage, address in pairs]
+        return Plan(orders, allocators, self.must_fit)
 
 
 def _check_outputs(results: Sequence[Node], given: Sequence[Layout | None]) -> None:

@@ -91,11 +91,14 @@ def _norm(x: Traced, eps: Any, *affine: Traced, centred: bool, has: tuple[bool, 
     if lanes == FLOAT64:
         # Tiny values are scaled up only beside a tiny eps. Any other would overflow.
         scale = np.minimum(safe_scale(x, -1), np.where(eps <= 2.0**-200, np.inf, np.float64(1)))
-        x, eps = x * scale, np.maximum(eps * scale * scale, (eps > 0) * math.ulp(0))
+        x, eps = x * scale, np.maximum(eps * scale * scale, (eps > 0) * 4 * math.ulp(0))
     rest: Any = 0.0
     if centred:
         mean = accumulate(x, "sum", -1) / size
-        x = x.promoted(lanes) - (rounded := mean.promoted(lanes))
+        # Halved, so that the difference cannot overflow. The same FMA does both.
+        mean, eps = mean * 0.5, eps * 0.25
+        rounded = mean.promoted(lanes)
+        x = apply(lambda x, centre: fma(x, 0.5, -centre), x.promoted(lanes), rounded, dtype=lanes)
         rest = mean - rounded if lanes == FLOAT32 else accumulate(x, "sum", -1) / size
     variance = np.maximum(accumulate(x, "sum of squares", -1) / size - rest * rest, 0)
     factor = apply(lambda spread: 1 / sqrt(spread), variance + eps, dtype=FLOAT64)

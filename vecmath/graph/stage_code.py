@@ -16,7 +16,8 @@ from ..runtime import launching
 from ..simd.native import POINTER, Function, Module, Number, Scalar
 from .loops import Loops
 from .nodes import Dimension
-from .staging import Stage, Staging
+from .stages import Stage
+from .staging import Staging
 
 _SMALLEST_PART, _MOST_PARTS = 1 << 16, 256
 _SHARE_UNIT = 128

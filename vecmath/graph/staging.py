@@ -8,72 +8,33 @@ own, and an array for its result. Nothing else is ever stored, except into an ou
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..ir.expressions import (
     Access,
-    Assignment,
     Index,
     Reduction,
-    Subscript,
     Tensor,
     index_value,
     reduce,
     stash,
 )
-from ..ir.tiling import node_cost
-from ..simd import INT64, Vector, argument, constant
+from ..simd import INT64, Vector, constant
 from ..simd.value import in_order
-from .lane_types import carried, for_storing, loaded, stored
-from .nodes import Dimension, Dimensions, Layout, Node
+from .lane_types import carried
+from .nodes import (
+    Dimension,
+    Layout,
+    Node,
+    is_along_rows,
+    reduced_axes,
+    region,
+    shape_of,
+)
+from .stages import Array, Indices, Stage
+from .stashing import worth_stashing
 
-_PARTIALS_OF_A_ROW = 16
-_PARTIALS_OF_A_TOTAL = 64
-"""More, since there are no other rows whose work could hide the latency."""
-_WORTH_STASHING = 10
-
-Indices = tuple[Index | None, ...]
-
-
-class Array(NamedTuple):
-    """An argument, an output or a reduction's result."""
-
-    tensor: Tensor
-    layout: Layout
-    dimensions: Dimensions
-
-    @classmethod
-    def of(cls, layout: Layout, dimensions: Dimensions) -> Array:
-        axes = tuple(Index("axis", 1, dynamic=True) for _ in dimensions)
-        return cls(Tensor("array", stored(layout.dtype), axes), layout, dimensions)
-
-    @classmethod
-    def new(cls, dtype: np.dtype, dimensions: Dimensions, order: Sequence[int]) -> Array:
-        long = tuple(dimension is not None for dimension in dimensions)
-        return cls.of(Layout(dtype, long, tuple(order), (True,) * len(order)), dimensions)
-
-    def at(self, indices: Indices) -> Access:
-        moving = (index if k in self.layout.order else None for k, index in enumerate(indices))
-        return Access(self.tensor, tuple(map(Subscript, moving)))
-
-    def read(self, indices: Indices) -> Vector:
-        return loaded(self.at(indices).read(), self.layout.dtype)
-
-    def assign(self, indices: Indices, value: Vector) -> Assignment:
-        return Assignment(self.at(indices), for_storing(value, self.layout.dtype))
-
-
-@dataclass
-class Stage:
-    loops: list[Index]
-    spread: bool
-    """Whether the last loop runs across the lanes. If not, the reductions inside do."""
-    assignments: list[Assignment] = field(default_factory=list)
-    parts: Dimension | None = None
-    """For a reduction to one number, which has no loop: how many parts are reduced separately."""
+_PARTIALS = 16
 
 
 class _Site(NamedTuple):
@@ -110,10 +71,10 @@ class Staging:
 
         groups: dict[tuple[Any, ...], list[tuple[Node, Array]]] = {}
         for pair in zip(results, self.outputs, strict=True):
-            groups.setdefault(_sizes(pair[0]), []).append(pair)
+            groups.setdefault(shape_of(pair[0]), []).append(pair)
         *earlier, last = groups.values()
         self.has_one_shape = not earlier
-        self._stash = None if in_place else _worth_stashing(*last[0])
+        self._stash = None if in_place else worth_stashing(*last[0])
         self._stash_readers: list[Indices] = []
         self._stash_writers: set[Indices] = set()
         for group in earlier:
@@ -141,7 +102,7 @@ class Staging:
             sites, needs=lambda s: [] if s.node.op == "reduce" else self._operands(s)
         )
         has_rows = any(
-            site.node.op == "reduce" and _is_along_rows(site.node) and {*site.indices} >= {*loops}
+            site.node.op == "reduce" and is_along_rows(site.node) and {*site.indices} >= {*loops}
             for site in reductions
         )
         stage = Stage(loops, spread=bool(loops) and not has_rows)
@@ -153,11 +114,11 @@ class Staging:
 
     def _is_inline(self, site: _Site, stage: Stage) -> bool:
         used = {index for index in site.indices if index}
-        if not _reduced_axes(site.node):
+        if not reduced_axes(site.node):
             return True
         if self._would_stash_out_of_turn(site):
             return False
-        if _is_along_rows(site.node):
+        if is_along_rows(site.node):
             return any(self._enclosing[i] == used for i in used) and not used & self._under_lanes
         return stage.spread and used == {*stage.loops}
 
@@ -176,8 +137,8 @@ class Staging:
         used = {index for index in site.indices if index}
         if site.node.op != "pointwise" or not used or any(self._enclosing[i] == used for i in used):
             return False
-        operands = (arg for node in _region(site.node) for arg in node.args)
-        return any(x.op == "reduce" and _sizes(x) == _sizes(site.node) for x in operands)
+        operands = (arg for node in region(site.node) for arg in node.args)
+        return any(x.op == "reduce" and shape_of(x) == shape_of(site.node) for x in operands)
 
     def _operands(self, site: _Site) -> list[_Site]:
         node, indices = site
@@ -186,7 +147,7 @@ class Staging:
             return [_Site(node.args[0], tuple(map(moved.get, range(len(node.args[0].dimensions)))))]
         if node.op == "reduce":
             if site not in self._inner:
-                axes = self._new_indices(node.args[0], _reduced_axes(node), filter(None, indices))
+                axes = self._new_indices(node.args[0], reduced_axes(node), filter(None, indices))
                 self._under_lanes.update([*axes.values()][-1:])
                 inner = tuple(axes.get(axis, index) for axis, index in enumerate(indices))
                 if self._stash and node is self._stash.reduction:
@@ -250,14 +211,10 @@ class Staging:
 
     def _reduced(self, site: _Site, term: Vector) -> Vector:
         fold, inner = site.node.detail.fold, self._inner[site].indices
-        indices = tuple(index for axis in _reduced_axes(site.node) if (index := inner[axis]))
+        indices = tuple(index for axis in reduced_axes(site.node) if (index := inner[axis]))
         if indices:
-            # A lone row must get the bits that it would among others.
-            is_like_a_row = any(site.indices) or fold.shows_order
-            partials = _PARTIALS_OF_A_ROW if is_like_a_row else _PARTIALS_OF_A_TOTAL
-            total = reduce(
-                Reduction(fold, indices, partials if _is_along_rows(site.node) else 1), term
-            )
+            partials = _PARTIALS if is_along_rows(site.node) else 1
+            total = reduce(Reduction(fold, indices, partials), term)
         else:
             total = fold.finish(fold.step(fold.start(term.dtype), term))
         return total.astype(carried(site.node.dtype))
@@ -283,55 +240,3 @@ class Staging:
         part = Index("part", 1, dynamic=True)
         self.dimension_of[part] = array.dimensions[0]  # type: ignore[assignment]
         return reduce(Reduction(node.detail.of_results, (part,)), array.read((part,)))
-
-
-def _reduced_axes(node: Node) -> list[int]:
-    return [axis for axis in node.args[0].long_axes if axis in node.detail.axes]
-
-
-def _is_along_rows(node: Node) -> bool:
-    """Whether it reduces its operand's innermost axis."""
-    return any(axis in node.detail.axes for axis in node.args[0].long_axes[-1:])
-
-
-def _sizes(node: Node) -> tuple[Dimension | None, ...]:
-    return tuple(dimension and dimension.root for dimension in node.dimensions)
-
-
-def _region(top: Node) -> list[Node]:
-    """The pointwise operations of its own shape that lead straight to `top`."""
-
-    def is_inside(node: Node) -> bool:
-        return node.op == "pointwise" and _sizes(node) == _sizes(top)
-
-    below = in_order([top], needs=lambda node: node.args if is_inside(node) else ())
-    return list(filter(is_inside, below))
-
-
-class _Stash(NamedTuple):
-    """A costly value that a reduction leaves in the output, where the last pass picks it up."""
-
-    value: Node
-    reduction: Node
-    output: Array
-
-
-def _worth_stashing(result: Node, output: Array) -> _Stash | None:
-    def region(top: Node) -> list[Node]:
-        return _region(top) if _sizes(top) == _sizes(result) else []
-
-    def cost(top: Node) -> int:
-        values = (n.detail(*(argument(0, carried(a.dtype)) for a in n.args)) for n in region(top))
-        return sum(node_cost(part) for part in in_order(values) if part.args)
-
-    if output.tensor.dtype != output.layout.dtype:
-        return None  # its elements are not stored as lanes hold them
-    last_pass = {node for node in region(result) if carried(node.dtype) == output.layout.dtype}
-    candidates = [
-        _Stash(shared[-1], node, output)
-        for node in in_order([result])
-        if node.op == "reduce" and _reduced_axes(node)
-        if (shared := [value for value in region(node.args[0]) if value in last_pass])
-    ]
-    best = max(candidates, key=lambda candidate: cost(candidate.value), default=None)
-    return best if best and cost(best.value) >= _WORTH_STASHING else None

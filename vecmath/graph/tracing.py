@@ -32,6 +32,8 @@ class Traced(NDArrayOperatorsMixin):
     def __init__(self, node: Node, weak: bool = False) -> None:
         self.node, self.weak = node, weak
         self.dtype, self.ndim = node.dtype, len(node.dimensions)
+        self.must_fit: set[np.dtype] = set()
+        """The integer types that it has taken as an operand."""
 
     def __repr__(self) -> str:
         return f"<traced {self.ndim}-dimensional array of {self.dtype}>"
@@ -55,6 +57,8 @@ class Traced(NDArrayOperatorsMixin):
         if self.node.op == "constant" and self.weak:
             value = np.array(self.node.detail, lanes if is_float(dtype) else dtype)
             return Traced(Node("constant", dtype, detail=value.item()))
+        if self.weak and dtype.kind in "iu" and dtype != self.dtype:
+            self.must_fit.add(dtype)
         if (self.dtype, self.weak) == (dtype, False):
             return self
         return apply(lambda x: converted(x, lanes if is_float(dtype) else dtype), self, dtype=dtype)

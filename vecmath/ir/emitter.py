@@ -219,7 +219,9 @@ class _Tile(Lowering):
             tile.hoist(node.args, tile.values)
             index, *inner = indices
             if not inner and reduction.partials > 1:
-                for positions in tile.steps(Loop(index, totals.depth, totals.spread)):
+                # A lone row has no others whose work could hide the latency.
+                turns = 1 if self.points[0] else max(1, _UNROLLED_TERMS // totals.depth)
+                for positions in tile.steps(Loop(index, turns * totals.depth, totals.spread)):
                     body = tile.across(index, positions)
                     totals.add(body.evaluate(node.args, body.values), positions)
                 return

@@ -22,8 +22,6 @@ class Fold(NamedTuple):
     merge: Callable[[Words, Words], Words]
     """It must give the same bits whichever accumulator comes first."""
     finish: Callable[[Words], Vector] = lambda words: words[0]
-    shows_order: bool = False
-    """Whether the order of the terms often changes the result, having no spare bits to hide in."""
 
     def result_type(self, terms: Sequence[Vector]) -> np.dtype:
         return self.finish(self.start(terms[0].dtype)).dtype
