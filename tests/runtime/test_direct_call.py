@@ -1,4 +1,4 @@
-"""Small calls go round NumPy's dispatch. `casting=` sends the same call through it."""
+"""Plain calls go round NumPy's dispatch. `casting=` sends the same call through it."""
 
 import sys
 
@@ -19,7 +19,7 @@ def compiled():
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("shape", [(1,), (7,), (3, 5, 2), (8192,), (8193,), (0,), (2, 0)])
+@pytest.mark.parametrize("shape", [(1,), (7,), (3, 5, 2), (2048,), (2049,), (0,), (2, 0)])
 @pytest.mark.parametrize("name", ["tanh", "pow", "to_float16", "to_float32"])
 def test_both_ways_agree(name, shape, dtype):
     ufunc = getattr(vecmath, name)

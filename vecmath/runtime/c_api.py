@@ -75,6 +75,13 @@ def holding_gil(code: Function) -> Iterator[None]:
     code.call(python("PyGILState_Release"), code.builder.trunc(state.value, C_INT))
 
 
+@contextmanager
+def without_gil(code: Function) -> Iterator[None]:
+    thread = code.call(python("PyEval_SaveThread"), returns=POINTER)
+    yield
+    code.call(python("PyEval_RestoreThread"), thread)
+
+
 def yield_cpu(code: Function) -> None:
     code.call(_address(_YIELD), returns=C_INT)
 

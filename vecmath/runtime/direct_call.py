@@ -23,8 +23,7 @@ from .structs import (
     tuple_size,
 )
 
-_LARGEST = 1 << 13
-"""Elements. The GIL is held throughout."""
+_LARGEST_WITH_THE_GIL = 1 << 11
 _COUNT_OF_ARGUMENTS = (1 << 63) - 1
 
 
@@ -72,7 +71,12 @@ def _emit_attempt(code: Function, arity: int, require: _Require) -> None:
     def run(output: ArrayFields) -> None:
         arrays = [*inputs, output]
         pointers, steps = [x.data for x in arrays], [x.itemsize for x in arrays]
-        code.call(address, code.record(pointers), code.record([size]), code.record(steps))
+        loop_arguments = code.record(pointers), code.record([size]), code.record(steps)
+        with code.either(size <= _LARGEST_WITH_THE_GIL) as (small, large):
+            with small:
+                code.call(address, *loop_arguments)
+            with large, c_api.without_gil(code):
+                code.call(address, *loop_arguments)
         code.leave(output.instance)
 
     with code.when(given.get() > arity):
@@ -113,7 +117,7 @@ def _emit_size(array: ArrayFields, require: _Require) -> Scalar:
         size.set(size.get() * array.size(axis))
     # For no dimensions, NumPy gives a scalar.
     require((array.flags & C_CONTIGUOUS).differs(0) & (array.ndim > 0))
-    require((size.get() > 0) & (size.get() <= _LARGEST))
+    require(size.get() > 0)
     return size.get()
 
 

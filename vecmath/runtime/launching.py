@@ -127,9 +127,9 @@ def _emit_launch(module: Module) -> Function:
             data.word(number).store(ArrayFields(objects.word(number).load(POINTER)).data)
         order = data.load(POINTER)
         context = code.record([order, data.word(1), 0])
-        thread = code.call(c_api.python("PyEval_SaveThread"), returns=POINTER)
-        pool.share(code, task, context, order.word(_WORK).load(), order.word(_MOST_PARTS).load())
-        code.call(c_api.python("PyEval_RestoreThread"), thread)
+        work, most_parts = order.word(_WORK).load(), order.word(_MOST_PARTS).load()
+        with c_api.without_gil(code):
+            pool.share(code, task, context, work, most_parts)
         with code.when(context.word(2).load().differs(0), likely=False):
             code.leave(code.call(c_api.python("PyErr_NoMemory"), returns=POINTER))
         code.call(c_api.python("Py_IncRef"), code.pointer(id(None)))

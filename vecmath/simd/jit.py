@@ -11,6 +11,8 @@ import ctypes
 import functools
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -118,11 +120,21 @@ def host_target() -> Target:
         return choose_target(llvm.get_process_triple(), _usable_features())
 
 
+@contextmanager
+def _scheduler_off() -> Iterator[None]:
+    """LLVM has only a switch for the whole process. Hold the compiler lock."""
+    llvm.set_option("vecmath", "-enable-misched=false")
+    try:
+        yield
+    finally:
+        llvm.set_option("vecmath", "-enable-misched=true")
+
+
 class Compiled:
     """A module as machine code, which stays in memory until the process ends."""
 
     def __init__(self, module: Module) -> None:
-        with compiler_lock:
+        with compiler_lock, _scheduler_off() if module.keeps_order else nullcontext():
             self._library = _engine().create_library(module.name)
             self._library.add_llvm_module(llvm.parse_assembly(ir_text(module)))
             self._library.finalize()

@@ -38,12 +38,19 @@ def interleaving(trace: Trace, target: Target) -> int:
     return max(2, registers // (5 if trace.cost() < 24 else 6 if trace.cost() < 50 else 8))
 
 
+def _is_table_of_polynomials(trace: Trace) -> bool:
+    """In these, LLVM's x86 scheduler takes one vector after another, which costs 8 to 35%."""
+    operations = [node.op for node in trace.operations()]
+    return "shortcut" not in operations and 5 * operations.count("column") > trace.cost() > 8
+
+
 def emit_loop(module: Module, trace: Trace, interleaved: bool = True) -> Function:
     """loop(*inputs, output, count, stream), for a count that is a multiple of `lane_count`.
 
     `stream` asks for stores that pass the caches by, and needs an output aligned to 64 bytes.
     """
     operands = len(trace.arguments) + 1
+    module.keeps_order = module.target.architecture == "x86_64" and _is_table_of_polynomials(trace)
     with module.function("loop", [*[POINTER] * operands, WORD, FLAG]) as code:
         *arrays, count, stream = code.parameters
         lanes = Lanes(code, lane_count(trace, module.target))

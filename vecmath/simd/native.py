@@ -32,6 +32,8 @@ class Module:
         self.name = f"vecmath_{name}_{next(_serial)}"
         self.target = target
         self.ir = ir.Module(self.name)
+        self.keeps_order = False
+        """Whether LLVM must leave the instructions in the order in which they were emitted."""
         self._constants: dict[bytes, ir.GlobalVariable] = {}
 
     def function(
