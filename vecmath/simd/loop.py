@@ -30,12 +30,15 @@ def lane_count(trace: Trace, target: Target) -> int:
 
 
 def interleaving(trace: Trace, target: Target) -> int:
-    """How many vectors to take through the operations together. More would spill registers."""
+    """How many vectors to take through the operations together, as measured on Zen 5."""
     if _is_lookup(trace):
         return 8
+    if target.registers < 32:
+        return 2
     # A vector of 16-bit elements takes two registers once it is widened.
-    registers = target.registers // (2 if _widest(trace) == 2 else 1)
-    return max(2, registers // (5 if trace.cost() < 24 else 6 if trace.cost() < 50 else 8))
+    if _widest(trace) == 2:
+        return 3
+    return 6 if 40 <= trace.cost() < 60 else 5
 
 
 def _is_table_of_polynomials(trace: Trace) -> bool:
