@@ -137,4 +137,7 @@ def race(case: Case, entrants: Field, seconds: float) -> Result:
             if entrants.threads > 1:
                 _wait_for_idle_pools()
             _run_batch(score, contest.restore)
+    for score in scores:
+        # A result outlives its case, whose arrays may take gigabytes.
+        score.contestant = Contestant(score.contestant.library, lambda: None, score.contestant.form)
     return Result(case, ours, _fastest_forms(rivals), wrong)
