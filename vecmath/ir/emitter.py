@@ -72,6 +72,9 @@ def emit_nest(code: Function, nest: Nest, frame: Frame, backward: Scalar | None 
 
 
 class _Calls(Lowering):
+    def only(self, copies: slice) -> Lowering:
+        return _Calls(self.lanes, super().only(copies).copies)
+
     def emit(self, node: Vector, values: Values) -> list[Any]:
         if node.op != "call":
             return super().emit(node, values)
@@ -91,6 +94,9 @@ class _Tile(Lowering):
 
     def memory(self) -> Memory:
         return Memory(self.lanes, self.frame.storage)
+
+    def only(self, copies: slice) -> Lowering:
+        return _Tile(self.lanes, self.frame, self.free, self.points[copies], {})
 
     def _derive(self, picks: Sequence[int], points: list[Point], values: Values) -> _Tile:
         kept = {node: [vectors[pick] for pick in picks] for node, vectors in values.items()}

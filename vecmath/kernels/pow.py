@@ -67,14 +67,14 @@ def _exp2_of_product(y: Vector, logarithm: DoubleWord) -> Exponential:
     return steps.exponential(fma(y, logarithm.low, fma(y, logarithm.high, -doublings)))
 
 
-def _any_magnitude(a: Vector, y: Vector) -> Vector:
+def _any_magnitude(a: Vector, y: Vector, is_large: Vector | None) -> Vector:
     """a^y for a ≥ 0. It is NaN where y·log2 a is."""
     piece, r = reduce_any_size(a)
     high, low = _log2(piece, r)
     doublings = y * with_limits(a, high)
     in_range = abs(doublings) < SATURATION[y.dtype] / math.log(2)
-    is_large = in_range & (abs(y) > _MODERATE_EXPONENT)
-    low = shortcut(~is_large, low, select(is_large, _precise_low_word(piece, r, high), low))
+    if is_large is not None:
+        low = select(is_large, _precise_low_word(piece, r, high), low)
     parts = _exp2_of_product(select(in_range, y, 0), DoubleWord(high, low))
     power = parts.rounded_anywhere(doublings < 0)
     return select(in_range, power, greater(0, doublings) * np.finfo(y.dtype).max)
@@ -97,7 +97,9 @@ def _signed(magnitude: Vector, x: Vector, y: Vector, is_negative: Vector) -> Vec
 
 
 def _anywhere(x: Vector, y: Vector) -> Vector:
-    power = _signed(_any_magnitude(abs(x), y), x, y, (x < 0) & (x > -math.inf))
+    is_large = abs(y) > _MODERATE_EXPONENT
+    magnitudes = (_any_magnitude(abs(x), y, large) for large in (None, is_large))
+    power = _signed(shortcut(~is_large, *magnitudes), x, y, (x < 0) & (x > -math.inf))
     is_one = y.equals(0) | select(abs(y).equals(math.inf), abs(x), x).equals(1)
     return select(is_one, 1, power)
 

@@ -39,6 +39,7 @@ _INTEGER_INSTRUCTIONS = {
     "shift_signed": "ashr",
     "select": "select",
 }
+_COPIES_OF_A_RARE_PATH = 3
 _INTRINSICS = {"fma", "sqrt", "fabs", "floor"}
 _IN_SOFTWARE = {"to_half": to_half_in_software, "from_half": from_half_in_software}
 
@@ -57,6 +58,10 @@ class Lowering:
         for node in in_order(roots, values, self.needs):
             values[node] = self.emit(node, values)
         return [values[root] for root in roots]
+
+    def only(self, copies: slice) -> Lowering:
+        """The lowering of some of the copies."""
+        return Lowering(self.lanes, len(range(self.copies)[copies]))
 
     def needs(self, node: Vector) -> Sequence[Vector]:
         return node.args[:1] if node.op == "shortcut" else node.args
@@ -79,17 +84,25 @@ class Lowering:
         return results
 
     def _shortcut(self, node: Vector, values: Values) -> list[ir.Value]:
-        ordinary, *paths = node.args
+        ordinary, quick, general = node.args
         results = [
             Variable(self.code, self.lanes.type(node.dtype)(ir.Undefined))
             for _ in range(self.copies)
         ]
-        with self.code.either(self.lanes.all(values[ordinary]), likely=True) as branches:
-            for branch, path in zip(branches, paths, strict=True):
-                with branch:
-                    (vectors,) = self.evaluate([path], dict(values))
-                    for result, vector in zip(results, vectors, strict=True):
-                        result.set(vector)
+
+        def emit_path(path: Vector, copies: slice) -> None:
+            known = {known_node: vectors[copies] for known_node, vectors in values.items()}
+            (vectors,) = self.only(copies).evaluate([path], known)
+            for result, vector in zip(results[copies], vectors, strict=True):
+                result.set(vector)
+
+        with self.code.either(self.lanes.all(values[ordinary]), likely=True) as (usual, rare):
+            with usual:
+                emit_path(quick, slice(None))
+            with rare:
+                # The longer path would spill registers, which slows the quick one too.
+                for first in range(0, self.copies, _COPIES_OF_A_RARE_PATH):
+                    emit_path(general, slice(first, first + _COPIES_OF_A_RARE_PATH))
         return [result.get().value for result in results]
 
     def _instruction(self, node: Vector, *operands: Any) -> Any:
