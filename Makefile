@@ -10,7 +10,7 @@ BIN := $(VENV)/bin
 .PHONY: test demo compare asv lint stub tables verify emulate wheel
 
 test: $(call extra,test)
-	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 demo: $(call extra,bench)
 	$(BIN)/python -m asv_benchmarks.compare --group functions functions-16bit conversions \

@@ -4,7 +4,7 @@ from hypothesis import settings
 import vecmath
 from vecmath.kernels import KERNELS
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.recurrence.support")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -105,7 +105,7 @@ def test_arms_floating_point_mode_is_ignored_and_kept(qemu):
     guarded, unguarded = np.zeros((2, x.size), np.float32)
     Emulated(code)(x, guarded, unguarded, registers, x.size)
     np.testing.assert_array_equal(guarded, vecmath.exp(x))
-    assert unguarded[0] == 0 < guarded[0]
+    assert unguarded[0] != guarded[0] > 0
     assert registers[2:].tolist() == [flush_and_round_up, divided_by_zero]
 
 

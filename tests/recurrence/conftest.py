@@ -1,7 +1,5 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.recurrence.support")
-
 
 @pytest.fixture(params=["network", "filter"])
 def name(request):

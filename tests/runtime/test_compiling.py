@@ -38,9 +38,16 @@ def test_an_error_reaches_the_caller_and_the_next_call_works(x):
     assert (double(x) == 2).all()
 
 
+@pytest.fixture
+def handler():
+    """Python's own for Ctrl-C, which a background job starts without."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield signal.default_int_handler
+    signal.signal(signal.SIGINT, inherited)
+
+
 @pytest.mark.parametrize("x", INPUTS)
-def test_ctrl_c_reaches_the_caller_and_the_next_call_works(x):
-    handler = signal.getsignal(signal.SIGINT)
+def test_ctrl_c_reaches_the_caller_and_the_next_call_works(x, handler):
     double = doubling_that_first(lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         double(x)

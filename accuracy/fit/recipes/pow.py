@@ -52,7 +52,8 @@ def pow_precise_tail(dtype: np.dtype) -> list[mpf]:
     head = _taylor(dtype)
 
     def tail(r: mpf) -> mpf:
-        return (_slope(r) - mp.polyval(head[::-1], r)) / r ** len(head)
+        start = mp.fsum(term * r**power for power, term in enumerate(head))
+        return (_slope(r) - start) / r ** len(head)
 
     degree = 4 if dtype == FLOAT32 else 9
     return minimax(tail, *REMAINDERS, degree, dtype, lambda r: abs(r) ** len(head))
